@@ -1,0 +1,1 @@
+"""Underwater image enhancement. Importing this package loads nothing heavy."""

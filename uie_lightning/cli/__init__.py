@@ -1,0 +1,21 @@
+"""The `uie` command. Each subcommand has a module, which imports the layers below only when it runs."""
+
+import sys
+
+import typer
+
+from uie_lightning.errors import UserError
+
+app = typer.Typer(
+    help="Correct underwater photos and video, and score and compare methods.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""Dataset layouts, splits, synthesis and the LightningDataModules."""

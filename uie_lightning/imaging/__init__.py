@@ -1,0 +1,1 @@
+"""Colour spaces, the image formation model, and image and video files."""

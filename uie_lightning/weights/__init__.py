@@ -1,0 +1,1 @@
+"""The checkpoint and weights formats, read without Lightning."""
