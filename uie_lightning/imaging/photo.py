@@ -1,0 +1,50 @@
+"""A decoded photo, with everything needed to write it back as it came."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+# EXIF orientation: whether the stored pixels are transposed, then which way they are flipped.
+_ORIENTATIONS = {
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Photo:
+    """`pixels` are upright, H×W×3, uint8 or uint16, and in the colour space of `profile`."""
+
+    pixels: np.ndarray
+    format: str
+    alpha: np.ndarray | None = None
+    grey: bool = False
+    orientation: int = 1
+    profile: bytes | None = None
+    exif: bytes | None = None
+    xmp: bytes | None = None
+    dpi: tuple[float, float] | None = None
+    lossless: bool = False
+
+
+def turn_upright(stored: np.ndarray, orientation: int) -> np.ndarray:
+    """Apply an EXIF orientation to an H×W or H×W×C array."""
+    transposed, flip = _ORIENTATIONS.get(orientation, (False, None))
+    turned = cv2.transpose(stored) if transposed else stored
+    return turned if flip is None else cv2.flip(turned, flip)
+
+
+def turn_as_stored(upright: np.ndarray, orientation: int) -> np.ndarray:
+    """Undo `turn_upright`. Only the two quarter turns are not their own inverse."""
+    return turn_upright(upright, {6: 8, 8: 6}.get(orientation, orientation))
+
+
+def to_8_bit(pixels: np.ndarray) -> np.ndarray:
+    """Round uint16 pixels to uint8; uint8 pixels pass through."""
+    return pixels if pixels.dtype == np.uint8 else cv2.convertScaleAbs(pixels, alpha=1 / 257)
