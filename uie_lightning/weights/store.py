@@ -1,0 +1,82 @@
+"""Loading a model from a checkpoint, a weights file or a name, and saving compact weights."""
+
+import json
+import pickle
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from uie_lightning import networks
+from uie_lightning.errors import UserError
+from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.weights.build import build_network
+from uie_lightning.weights.record import RECORD_KEY, ModelRecord, read_record
+
+SHIPPED = Path(__file__).with_name("shipped")
+WITHOUT_WEIGHTS = {"identity": "Identity", "udcp": "UDCP", "fusion": "Fusion", "rghs": "RGHS"}
+
+
+@dataclass(kw_only=True)
+class StoredModel(ModelRecord):
+    network: nn.Module
+
+
+def load_model(name_or_path: str | Path, *, network: str | None = None) -> StoredModel:
+    """Load a model on the CPU, in evaluation mode. `network` is the import path of a user's own class."""
+    name = str(name_or_path)
+    if name in WITHOUT_WEIGHTS:
+        class_name = WITHOUT_WEIGHTS[name]
+        return StoredModel(network=getattr(networks, class_name)().eval(), class_name=class_name, method=name)
+    shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.safetensors"))}
+    path = shipped.get(name, Path(name).expanduser())
+    if not path.is_file():
+        raise UserError(f"{name}: no such file, and not one of {', '.join([*shipped, *WITHOUT_WEIGHTS])}")
+    plain, state = _read_weights(path) if path.suffix.lower() == ".safetensors" else _read_network(path)
+    record = read_record(plain, path)
+    if name in shipped:
+        record.method = name
+    return StoredModel(network=build_network(record, state, path, network), **vars(record))
+
+
+def save_weights(model: StoredModel, path: Path) -> None:
+    """Write the network and its record, without any training state, as safetensors."""
+    state = {name: tensor.cpu().contiguous() for name, tensor in model.network.state_dict().items()}
+    with atomic_path(path) as partial:
+        partial.write_bytes(save(state, metadata={RECORD_KEY: json.dumps(model.to_plain())}))
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """A Lightning checkpoint's plain values and tensors. Nothing in the file runs."""
+    try:
+        # torch warns about a foreign pickle before it refuses it.
+        with warnings.catch_warnings(action="ignore"):
+            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise UserError(f"{path}: refused, as it is damaged or holds more than tensors and plain values") from error
+    except (RuntimeError, EOFError, LookupError, ValueError, OSError) as error:
+        raise UserError(f"{path}: damaged, or not a checkpoint") from error
+    if not isinstance(checkpoint, dict) or not isinstance(checkpoint.get("state_dict"), dict):
+        raise UserError(f"{path}: not a uie_lightning checkpoint or weights file")
+    return checkpoint
+
+
+def _read_network(path: Path) -> tuple[object, dict[str, Tensor]]:
+    checkpoint, prefix = read_checkpoint(path), "network."
+    state = {name.removeprefix(prefix): t for name, t in checkpoint["state_dict"].items() if name.startswith(prefix)}
+    return checkpoint.get(RECORD_KEY), state
+
+
+def _read_weights(path: Path) -> tuple[object, dict[str, Tensor]]:
+    try:
+        with safe_open(path, framework="pt") as file:
+            names = file.keys()
+            plain = json.loads((file.metadata() or {}).get(RECORD_KEY, "null"))
+            return plain, {name: file.get_tensor(name) for name in names}
+    except (SafetensorError, json.JSONDecodeError) as error:
+        raise UserError(f"{path}: damaged, or not a safetensors file") from error
