@@ -22,7 +22,7 @@ def psnr(images: Tensor, references: Tensor) -> Tensor:
 
 
 def ssim(images: Tensor, references: Tensor) -> Tensor:
-    """With a Gaussian window and reflected borders, averaged over channels; NaN for an image smaller than the window."""
+    """With a Gaussian window and reflected borders, averaged over channels; NaN below the size of the window."""
     return per_image(_ssim, images, references)
 
 

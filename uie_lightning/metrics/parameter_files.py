@@ -1,4 +1,4 @@
-"""The fitted parameters of NIQE and BRISQUE, which belong to LIVE (University of Texas at Austin) and are not shipped."""
+"""The fitted parameters of NIQE and BRISQUE. They belong to LIVE (University of Texas) and are not shipped."""
 
 import hashlib
 from collections.abc import Callable
