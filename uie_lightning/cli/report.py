@@ -1,0 +1,43 @@
+"""`uie report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from uie_lightning.report.defaults import GALLERY_IMAGES, TITLE
+
+
+def report(
+    folders: Annotated[list[Path], typer.Argument(help="Run, sweep or scored folders; searched for results.json.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The page; the tables go beside it.")] = Path(
+        "report.html"
+    ),
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            help="The method that differences are taken from, or 'input'.",
+            show_default="an ablation's full model, else the best method",
+        ),
+    ] = None,
+    published: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Show a paper's figures too: pcafa_comparison, pcafa_complexity, pcafa_ablation, dual_attention "
+            "or all. May be repeated."
+        ),
+    ] = None,
+    gallery: Annotated[int, typer.Option(min=0, help="Images per test set whose pictures go into the page.")] = (
+        GALLERY_IMAGES
+    ),
+    title: Annotated[str, typer.Option(help="The page's heading.")] = TITLE,
+) -> None:
+    """Compare runs in one self-contained HTML page, with Markdown, CSV and LaTeX tables."""
+    from uie_lightning.report.writing import write_report
+
+    problems = write_report(
+        folders, output, baseline=baseline, published=published or (), gallery_images=gallery, title=title
+    )
+    for problem in problems:
+        typer.echo(f"warning: {problem}", err=True)
+    typer.echo(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB), with .md, .csv and .tex tables beside it.")

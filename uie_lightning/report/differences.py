@@ -1,0 +1,77 @@
+"""Each method's difference from a baseline, with a paired bootstrap interval."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from uie_lightning.report.benchmarks import INPUT_LABEL, Benchmark, Method
+from uie_lightning.report.quantities import Metric
+
+RESAMPLES = 4000
+
+
+@dataclass(frozen=True)
+class Difference:
+    mean: float
+    low: float
+    high: float
+
+    def verdict(self, metric: Metric) -> str:
+        if self.low <= 0 <= self.high:
+            return "unclear"
+        return "better" if self.low * metric.sign > 0 else "worse"
+
+
+def paired_difference(scores: np.ndarray, baseline: np.ndarray) -> Difference | None:
+    """The mean of `scores` − `baseline` (each runs × images) and its 95% percentile interval.
+
+    Images are resampled in pairs and each side's runs on their own, so the interval covers the luck of both the test
+    set and the seeds. Only images that every run defines count. With fewer than two there is no interval.
+    """
+    shared = ~(np.isnan(scores).any(axis=0) | np.isnan(baseline).any(axis=0))
+    if not scores.size or not baseline.size or shared.sum() < 2:
+        return None
+    image_weights = _resampling_weights(int(shared.sum()), 0)
+    resampled = [
+        (image_weights @ side[:, shared].T * _resampling_weights(len(side), stream)).sum(axis=1)
+        for stream, side in enumerate((scores, baseline), start=1)
+    ]
+    low, high = np.percentile(resampled[0] - resampled[1], [2.5, 97.5])
+    # Rounding keeps floating-point noise from making equal scores differ.
+    mean, low, high = np.round([scores[:, shared].mean() - baseline[:, shared].mean(), low, high], 9) + 0.0
+    return Difference(float(mean), float(low), float(high))
+
+
+def difference(method: Method, baseline: Method | None, metric: Metric) -> Difference | None:
+    if baseline is None or method is baseline:
+        return None
+    return paired_difference(method.per_image(metric), baseline.per_image(metric))
+
+
+def find_method(benchmark: Benchmark, label: str) -> Method | None:
+    labels = {method.label: method for method in benchmark.rows}
+    return labels.get(label) or (labels.get(INPUT_LABEL) if label == "input" else None)
+
+
+def choose_baseline(benchmark: Benchmark, wanted: str | None) -> Method | None:
+    """The method asked for; else the full model of an ablation; else the leader, or the input for a lone method."""
+    if wanted is not None and (method := find_method(benchmark, wanted)):
+        return method
+    if len(benchmark.methods) == 1:
+        return benchmark.untouched
+    # A variant's label is its full model's plus what changed. A part that is switched on is no change.
+    words = {
+        method: {word for word in method.label.split() if not word.lower().endswith(("=true", "=full"))}
+        for method in benchmark.methods
+    }
+    variants = {method: sum(own < other for other in words.values()) for method, own in words.items()}
+    if any(variants.values()):
+        return max(variants, key=variants.__getitem__)
+    return benchmark.ranking(benchmark.metrics[0])[0]
+
+
+@lru_cache(maxsize=8)
+def _resampling_weights(count: int, stream: int) -> np.ndarray:
+    """RESAMPLES × count: each item's share of each resample. Seeded, so the same runs give the same report."""
+    return np.random.default_rng(stream).multinomial(count, np.full(count, 1 / count), size=RESAMPLES) / count
