@@ -1,0 +1,4 @@
+# @package _global_
+loss:
+  perceptual:
+    weight: 0.0

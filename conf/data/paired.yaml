@@ -1,0 +1,9 @@
+defaults:
+  - base
+  - _self_
+
+source:
+  _target_: uie_lightning.data.layouts.paired
+inputs: ???
+references: ???
+split: reference

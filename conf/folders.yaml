@@ -1,0 +1,19 @@
+study: "" # a folder below outputs/, and the W&B group
+method: null # the run's label in reports; by default the model and its overrides
+network: null # the import path of your own class, to load a checkpoint of it
+
+hydra:
+  run:
+    dir: outputs/${study}/${run_name:}
+  sweep:
+    dir: outputs/${study}
+    subdir: ${run_name:}
+  # Hydra writes nothing into a run folder, which may turn out to belong to another run.
+  output_subdir: null
+  job_logging:
+    handlers:
+      file:
+        delay: true
+    root:
+      handlers: [console]
+      level: WARNING

@@ -1,0 +1,5 @@
+defaults:
+  - offline
+  - _self_
+
+mode: online

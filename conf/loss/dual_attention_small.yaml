@@ -1,0 +1,6 @@
+defaults:
+  - dual_attention
+  - _self_
+
+perceptual:
+  weight: 0.0

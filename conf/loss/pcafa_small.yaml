@@ -1,0 +1,6 @@
+defaults:
+  - pcafa
+  - _self_
+
+perceptual:
+  weight: 0.0

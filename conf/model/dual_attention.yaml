@@ -1,0 +1,12 @@
+_target_: uie_lightning.networks.DualAttentionNet
+width: 32
+stages: 3
+depth: 2
+heads: 8
+window: 8
+mlp_ratio: 4.0
+drop_path: 0.1
+cab: true
+lab: true
+affb: true
+skip: false

@@ -1,0 +1,11 @@
+defaults:
+  - base
+  - /loss@_global_.loss: pcafa_small
+  - /optim@_global_.optim: short
+  - _self_
+
+batch_size: 4
+epochs: 30
+train_size: 96
+validate_every: 5
+gradient_clip: 1.0

@@ -1,0 +1,6 @@
+defaults:
+  - default
+  - _self_
+
+devices: auto
+strategy: ${ddp_strategy:}

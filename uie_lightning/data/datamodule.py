@@ -1,0 +1,144 @@
+"""The LightningDataModule of every dataset: it splits a source and serves the parts."""
+
+import os
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import torch
+from lightning import LightningDataModule
+from torch.utils.data import DataLoader, DistributedSampler
+
+from uie_lightning.data.cache import cached, load_image
+from uie_lightning.data.dataset import Batch, SampleDataset
+from uie_lightning.data.source import Source
+from uie_lightning.data.splits import Groups, Split, check_disjoint, fold_of, hold_out, read_name_list
+from uie_lightning.errors import UserError
+from uie_lightning.imaging.fingerprint import fingerprint
+
+
+class EnhancementDataModule(LightningDataModule):
+    """docs/data.md describes the arguments."""
+
+    def __init__(
+        self,
+        *,
+        source: Source,
+        batch_size: int = 4,
+        image_size: int | None = 256,
+        train_size: int | None = None,
+        crop: int | None = None,
+        flip: bool = True,
+        workers: int | None = None,
+        split: Literal["random", "reference", "scene"] = "random",
+        split_seed: int = 0,
+        test_share: float = 0.1,
+        val_share: float = 0.05,
+        folds: int | None = None,
+        fold: int = 0,
+        train_list: str | None = None,
+        val_list: str | None = None,
+        test_list: str | None = None,
+        partial_lists: bool = False,
+        shuffle_seed: int = 0,
+    ) -> None:
+        super().__init__()
+        if split not in ("random", "reference", "scene"):
+            raise UserError(f"data.split must be random, reference or scene, not {split}")
+        if not (0 < test_share <= 1 and 0 <= val_share < 1):
+            raise UserError("data.test_share must be above 0 and at most 1, and data.val_share from 0 to below 1")
+        self.source = source
+        self.batch_size, self.workers, self.shuffle_seed = batch_size, workers, shuffle_seed
+        self.image_size, self.crop, self.flip = image_size, crop, flip
+        self.train_size = train_size or (None if crop else image_size)
+        self.split_by, self.split_seed = split, split_seed
+        self.test_share, self.val_share, self.folds, self.fold = test_share, val_share, folds, fold
+        self.listed = {
+            part: read_name_list(Path(str(path)).expanduser(), source.files, partial=partial_lists)
+            for part, path in (("train", train_list), ("val", val_list), ("test", test_list))
+            if path is not None
+        }
+        check_disjoint(list(self.listed.values()))
+
+    @cached_property
+    def split(self) -> Split:
+        free = self.source.files.keys() - {name for names in self.listed.values() for name in names}
+        test = self.listed.get("test") or self._choose_test(free)
+        pool = set(self.listed.get("train") or free.difference(test))
+        val = self.listed.get("val") or hold_out(pool, self.val_share, seed=self.split_seed + 1, groups=self._groups)
+        return Split(sorted(pool.difference(val)), val, test)
+
+    def fingerprints(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """The fingerprints of each item's pictures. Reading them all here reports a bad file before any training."""
+        names = list(names)
+        with ThreadPoolExecutor() as pool:
+            hashes = pool.map(lambda name: list(map(_fingerprint_file, self.source.files[name])), names)
+            return dict(zip(names, hashes, strict=True))
+
+    def describe(self) -> str:
+        train, val, test = (len(names) * self.source.variants for names in astuple(self.split))
+        return f"{self.source.name} ({train} training, {val} validation and {test} test images)"
+
+    def check_trainable(self) -> None:
+        if not self.source.has_references:
+            raise UserError(f"{self.source.name} has no references, so it can be evaluated on but not trained on")
+        if not self.split.train or not self.split.test:
+            raise UserError(f"too few images in {self.describe()}; docs/data.md shows the layout and the splits")
+        if self.train_size is None and self.crop is None and self.batch_size > 1:
+            raise UserError("whole images cannot be batched: set data.crop, data.train_size or data.batch_size=1")
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        processes, rank = (self.trainer.world_size, self.trainer.global_rank) if self.trainer else (1, 0)
+        if self.batch_size % processes:
+            raise UserError(f"data.batch_size is global: {self.batch_size} does not divide among {processes} devices")
+        dataset = SampleDataset(
+            self.source, self.split.train, size=self.train_size, training=True, crop=self.crop, flip=self.flip
+        )
+        # This sampler's order depends on the seed and the epoch alone, so a resumed run sees the same batches.
+        sampler: DistributedSampler[Batch] = DistributedSampler(dataset, processes, rank, seed=self.shuffle_seed)
+        # Cached images load faster than a worker process can hand them over.
+        workers = self.workers if self.workers is not None else 0 if self.train_size else min(4, os.cpu_count() or 1)
+        pinned = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        return DataLoader(
+            dataset, self.batch_size // processes, sampler=sampler, num_workers=workers, pin_memory=pinned
+        )
+
+    def val_dataloader(self) -> DataLoader[Batch]:
+        return self.loader(self.split.val)
+
+    def test_dataloader(self) -> DataLoader[Batch]:
+        return self.loader(self.split.test)
+
+    def loader(self, names: list[str]) -> DataLoader[Batch]:
+        dataset = SampleDataset(self.source, names, size=self.image_size)
+        return DataLoader(dataset, min(self.batch_size, 4) if self.image_size else 1)
+
+    def _choose_test(self, free: Collection[str]) -> list[str]:
+        if not self.source.has_references or "train" in self.listed:
+            return sorted(free)
+        if self.folds:
+            return fold_of(free, self.fold, self.folds, seed=self.split_seed, groups=self._groups)
+        if self.source.official_test:
+            return [name for name in self.source.official_test if name in free]
+        return hold_out(free, self.test_share, seed=self.split_seed, groups=self._groups)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        files = self.source.files
+        if self.split_by == "scene":
+            from uie_lightning.data.scenes import scene_groups
+
+            return dict(zip(files, scene_groups([paths[0] for paths in files.values()]), strict=True))
+        if self.split_by == "reference":
+            return {name: hashes[-1] for name, hashes in self.fingerprints(files).items()}
+        return {name: name for name in files}
+
+
+def _fingerprint_file(path: Path) -> str:
+    def compute() -> torch.Tensor:
+        return torch.tensor(list(bytes.fromhex(fingerprint(load_image(path, 256)))), dtype=torch.uint8)
+
+    return cached(path, "fingerprint", compute).numpy().tobytes().hex()

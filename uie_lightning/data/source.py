@@ -1,0 +1,34 @@
+"""What the data module needs from a dataset."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Sample:
+    """uint8 3×H×W images."""
+
+    name: str
+    input: Tensor
+    target: Tensor | None = None
+    group: str | None = None
+
+
+class Source(ABC):
+    """Named items, which splits divide. Each gives `variants` samples: a scene gives one for each type of water."""
+
+    name: str
+    files: dict[str, tuple[Path, ...]]
+    """The pictures of each item: its input and reference, or its scene."""
+    variants = 1
+    has_references = True
+    is_subset = False
+    official_test: list[str] | None = None
+    notes: dict[str, int]
+    """Counts to record with the results."""
+
+    @abstractmethod
+    def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample: ...

@@ -1,0 +1,83 @@
+"""Underwater pairs made from scenes with depth (Hu et al., Eq. 1 and 2)."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from uie_lightning.data.rgbd import Scene, find_scenes
+from uie_lightning.data.source import Sample, Source
+from uie_lightning.data.splits import stable_hash
+from uie_lightning.errors import UserError
+from uie_lightning.imaging.colour import quantise
+from uie_lightning.imaging.folders import data_folder
+from uie_lightning.imaging.formation import underwater
+
+# A type of water: for residual_energy and background, the lowest and the highest red, green and blue.
+WaterTypes = Mapping[str, Mapping[str, Sequence[Sequence[float]]]]
+
+
+@dataclass(frozen=True)
+class Water:
+    kind: str
+    residual_energy: Tensor
+    background: Tensor
+
+
+class SyntheticSource(Source):
+    """Training draws new water for every sample. Otherwise the water follows from the scene's name."""
+
+    def __init__(
+        self,
+        *,
+        root: str | Path | None = None,
+        water: WaterTypes,
+        nearest: float = 0.5,
+        farthest: float = 15.0,
+        most_missing_depth: float = 0.35,
+        name: str | None = None,
+        full_size: int = 7680,
+    ) -> None:
+        roots = [Path(str(root)).expanduser()] if root else [data_folder() / "SUNRGBD", data_folder() / "NYU"]
+        folder, found = max(((folder, find_scenes(folder)) for folder in roots), key=lambda option: len(option[1]))
+        if not found:
+            raise UserError(
+                f"{' or '.join(map(str, roots))}: no scenes with depth. Get SUN RGB-D from "
+                "https://rgbd.cs.princeton.edu and unpack it there, so that each scene's folder holds image/ and "
+                "depth_bfx/; or point data.root at a folder that holds images/ and depths/"
+            )
+        with ThreadPoolExecutor() as pool:
+            missing = dict(zip(found, pool.map(Scene.missing_share, found.values()), strict=True))
+        self.scenes = {key: scene for key, scene in found.items() if missing[key] <= most_missing_depth}
+        if not self.scenes:
+            raise UserError(f"{folder}: all {len(found)} depth maps are flawed")
+        self.name = name or f"synthetic-{folder.resolve().name.lower()}"
+        self.files = {key: (scene.image,) for key, scene in self.scenes.items()}
+        self.notes = {"flawed_depth_maps": len(found) - len(self.scenes)}
+        self.is_subset = len(found) < full_size
+        self.water_types = list(water.items())
+        self.variants = len(water)
+        self.nearest, self.farthest = nearest, farthest
+
+    def water(self, name: str, variant: int, *, training: bool) -> Water:
+        kind, ranges = self.water_types[variant]
+        generator = None if training else torch.Generator().manual_seed(stable_hash(name, str(kind)))
+
+        def draw(quantity: str) -> Tensor:
+            lowest, highest = torch.tensor(ranges[quantity], dtype=torch.float32)
+            return lowest.lerp(highest, torch.rand(3, generator=generator))
+
+        return Water(str(kind), draw("residual_energy"), draw("background"))
+
+    def load_with_depth(self, name: str, water: Water, size: int | None) -> tuple[Sample, Tensor]:
+        """The pair, and each pixel's distance in metres."""
+        scene, depth = self.scenes[name].load(size)
+        distance = self.nearest + (self.farthest - self.nearest) * depth
+        seen = quantise(underwater(scene / 255, distance, water.residual_energy, water.background))
+        return Sample(f"{name}-{water.kind}.png", seen, scene, water.kind), distance
+
+    def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample:
+        return self.load_with_depth(name, self.water(name, variant, training=training), size)[0]

@@ -1,0 +1,32 @@
+"""Score a checkpoint or a classical method: `python -m uie_lightning.evaluate checkpoint=best.ckpt data=u45`."""
+
+from omegaconf import DictConfig
+
+from uie_lightning.errors import UserError
+from uie_lightning.networks.cost import count_parameters
+from uie_lightning.runs import assemble
+from uie_lightning.runs.entry import run_command
+from uie_lightning.runs.folder import claim_folder
+from uie_lightning.runs.outcome import build_scorer, choose_device, score_and_record, show
+from uie_lightning.weights.store import load_model
+
+
+def evaluate(config: DictConfig) -> None:
+    if (config.checkpoint is None) == ("model" not in config):
+        raise UserError("give either checkpoint=FILE or, for a method without weights, model=NAME")
+    if config.checkpoint is not None:
+        model = load_model(str(config.checkpoint), network=config.network)
+        model.method = assemble.label(config, model.method)
+    elif count_parameters((model := assemble.new_model(config)).network):
+        raise UserError(f"{model.method} has to be trained first; then give its checkpoint=FILE in place of model=")
+
+    size = config.data.image_size
+    if size == "trained":
+        size = model.image_size if model.split else 256
+    data = assemble.build_data(config.data, image_size=size)
+    scorer, device, folder = build_scorer(config.scores), choose_device(config.device), claim_folder(config)
+    show(score_and_record(model, data, scorer, folder, device=device, save_images=config.scores.save_images), folder)
+
+
+if __name__ == "__main__":
+    run_command(evaluate, "evaluate")

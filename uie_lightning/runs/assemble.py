@@ -1,0 +1,131 @@
+"""Config to objects: the data, the model, the loss, the LightningModule and the Trainer."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+from lightning import Callback, Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.callbacks import LearningRateMonitor
+from lightning.pytorch.loggers import Logger
+from omegaconf import DictConfig, OmegaConf
+
+from uie_lightning.data.datamodule import EnhancementDataModule
+from uie_lightning.data.leaks import seen_among, without
+from uie_lightning.errors import UserError
+from uie_lightning.losses.weighted import WeightedLoss
+from uie_lightning.runs.naming import method_label
+from uie_lightning.training.base import EnhancementModule
+from uie_lightning.training.checkpoints import AtomicCheckpointIO, checkpoint_callbacks
+from uie_lightning.training.previews import Previews
+from uie_lightning.weights.record import NETWORKS_PACKAGE
+from uie_lightning.weights.store import StoredModel, load_model
+
+_SOURCE_KEYS = ("root", "inputs", "references", "scenes", "water", "nearest", "farthest", "most_missing_depth")
+
+
+def plain(node: DictConfig) -> Any:
+    return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
+
+
+def create(node: Any, **arguments: Any) -> Any:
+    """Hydra's `instantiate`, with plain containers as arguments and a refused argument as a one-line error."""
+    try:
+        # Called as a partial because `instantiate` would turn dataclass arguments into configs and back.
+        return instantiate(node, _convert_="all", _partial_=True)(**arguments)
+    except InstantiationException as error:
+        if isinstance(error.__cause__, UserError):
+            raise error.__cause__ from None
+        raise UserError(" ".join(str(error).split())) from error
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{node['_target_']}: {error}") from error
+
+
+def build_data(node: DictConfig, **arguments: Any) -> EnhancementDataModule:
+    values = plain(node)
+    source = create(values.pop("source"), **{key: values.pop(key) for key in _SOURCE_KEYS if key in values})
+    return create(values, source=source, **arguments)
+
+
+def label(config: DictConfig, name: str) -> str:
+    return str(config.method or method_label(name, list(HydraConfig.get().overrides.task)))
+
+
+def new_model(config: DictConfig) -> StoredModel:
+    arguments = plain(config.model)
+    class_name = arguments.pop("_target_").removeprefix(NETWORKS_PACKAGE)
+    method = label(config, HydraConfig.get().runtime.choices["model"])
+    return StoredModel(network=create(config.model), class_name=class_name, arguments=arguments, method=method)
+
+
+def model_to_train(config: DictConfig, data: EnhancementDataModule) -> StoredModel:
+    """A new network or the one to fine-tune, with the record of the images that it is about to see."""
+    model = new_model(config)
+    if config.init_from is not None:
+        parent = load_model(config.init_from, network=config.network)
+        if type(parent.network) is not type(model.network):
+            raise UserError(f"{config.init_from} holds a {parent.class_name}: choose its model= as well")
+        model = replace(parent, method=model.method)
+    if not any(True for _ in model.network.parameters()):
+        raise UserError(f"{model.method} has nothing to train; score it with python -m uie_lightning.evaluate")
+    test = data.fingerprints(data.split.test)
+    unseen = without(test, seen_among(test, model.trained_on), data.source.name)
+    used = data.fingerprints(data.split.train + data.split.val).values()
+    return replace(
+        model,
+        image_size=data.image_size,
+        seed=config.seed,
+        trained_on=sorted({*model.trained_on, *(picture for hashes in used for picture in hashes)}),
+        split={"dataset": data.source.name, "test": {name: test[name][0] for name in unseen}},
+    )
+
+
+def build_loss(node: DictConfig) -> WeightedLoss:
+    terms = {name: term for name, term in plain(node).items() if term["weight"] != 0}
+    if not terms:
+        raise UserError("every term of the loss has weight 0")
+    weights = {name: term.pop("weight") for name, term in terms.items()}
+    return WeightedLoss({name: create(term) for name, term in terms.items()}, weights)
+
+
+def build_module(config: DictConfig, model: StoredModel) -> EnhancementModule:
+    return create(
+        config.recipe.module,
+        network=model.network.train(),
+        loss=build_loss(config.loss),
+        optimizer=instantiate(config.optim.optimizer, _convert_="all", _partial_=True),
+        schedule=instantiate(config.optim.schedule, _convert_="all", _partial_=True),
+        record=model,
+        augment=create(config.recipe.augment) if config.recipe.augment else None,
+    )
+
+
+def build_trainer(
+    config: DictConfig, module: EnhancementModule, data: EnhancementDataModule, folder: Path, loggers: list[Logger]
+) -> Trainer:
+    arguments = plain(config.trainer)
+    callbacks: list[Callback] = [Previews(folder / "preview.png"), LearningRateMonitor("step")]
+    callbacks += [create(callback) for callback in config.recipe.callbacks.values() if callback]
+    if arguments["enable_checkpointing"]:
+        callbacks += checkpoint_callbacks(folder / "checkpoints", validated=bool(data.split.val))
+    if arguments["strategy"] in ("ddp", "ddp_spawn") and not module.automatic_optimization:
+        # Each backward pass of a GAN reaches only one of its networks.
+        arguments["strategy"] += "_find_unused_parameters_true"
+    try:
+        return Trainer(
+            default_root_dir=folder, logger=loggers, callbacks=callbacks, plugins=[AtomicCheckpointIO()], **arguments
+        )
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise UserError(f"trainer: {error}") from error
+
+
+def training_details(config: DictConfig) -> dict[str, Any]:
+    features = config.loss.perceptual
+    return {
+        "model": HydraConfig.get().runtime.choices["model"],
+        "backbone": features.backbone if features.weight else None,
+        "split": config.data.split,
+    }

@@ -1,0 +1,78 @@
+"""The settings that decide a run's result, and the names that follow from them."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+# Where and how visibly a run happens. `method` is only its label.
+_INCIDENTAL = re.compile(
+    r"hydra|logger|study|experiment|method|network|data\.workers|scores\.(save_images|params_dir)|trainer$|"
+    r"trainer\.(accelerator|devices|num_nodes|strategy|enable_progress_bar|enable_model_summary|log_every_n_steps|"
+    r"num_sanity_val_steps|profiler)"
+)
+# Reports show these as columns, protocols or repeats of one method.
+_NOT_THE_METHOD = re.compile(
+    r"(model|seed|checkpoint|data)$|scores|data\.(root|inputs|references|image_size|split|fold|test_|\w+_lists?$)"
+)
+
+
+def settings(config: DictConfig) -> dict[str, Any]:
+    """Every value that affects the result, by dotted key."""
+    values: dict[str, Any] = {}
+
+    def collect(key: str, value: Any) -> None:
+        if isinstance(value, dict):
+            for child, nested in value.items():
+                collect(f"{key}.{child}", nested)
+        elif not _INCIDENTAL.match(key):
+            values[key] = value
+
+    for key in map(str, config):
+        if key != "hydra":
+            value = config[key]
+            collect(key, OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value)
+    return values
+
+
+def method_label(model: str, overrides: list[str]) -> str:
+    """The model's name and whatever the command line changed about it, such as `pcafa agsm=false`."""
+    changes = [
+        override.lstrip("+").removeprefix("model.").removeprefix("ablation=")
+        for override in sorted(overrides)
+        if not _INCIDENTAL.match(key := override.lstrip("+~").partition("=")[0])
+        and not _NOT_THE_METHOD.match(key)
+        and override != "ablation=none"
+    ]
+    return " ".join([model, *changes])
+
+
+def run_name(*, _root_: DictConfig) -> str:
+    """The method, the dataset and the seed, then a hash of the settings."""
+    choices = _root_.hydra.runtime.choices
+    words = [choices.get("model") or "checkpoint", choices.get("data")]
+    if "checkpoint" in _root_:
+        words.insert(0, "evaluate")
+    else:
+        words.insert(1, None if choices.ablation == "none" else choices.ablation)
+        words.append(f"seed{_root_.seed}")
+    digest = hashlib.sha256(json.dumps(settings(_root_), sort_keys=True).encode()).hexdigest()[:8]
+    return "-".join([*filter(None, words), digest])
+
+
+def ddp_strategy() -> str:
+    """`ddp` runs the command again for each device, which would replay a whole sweep. Slurm starts its own tasks."""
+    if not HydraConfig.initialized():
+        return "ddp"
+    hydra = HydraConfig.get()
+    on_slurm = "Slurm" in hydra.launcher._target_
+    return "ddp_spawn" if hydra.mode == RunMode.MULTIRUN and not on_slurm else "ddp"
+
+
+def register_resolvers() -> None:
+    OmegaConf.register_new_resolver("run_name", run_name, replace=True)
+    OmegaConf.register_new_resolver("ddp_strategy", ddp_strategy, replace=True)

@@ -1,0 +1,90 @@
+"""Testing a model, and writing and showing what came of it."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+from omegaconf import DictConfig
+
+from uie_lightning.data.datamodule import EnhancementDataModule
+from uie_lightning.data.leaks import select_test_images
+from uie_lightning.errors import UserError, name_some
+from uie_lightning.metrics.results import print_results, write_results
+from uie_lightning.metrics.scoring import FULL_REFERENCE, NO_REFERENCE, Scorer
+from uie_lightning.networks.cost import count_multiply_adds, count_parameters
+from uie_lightning.runs.assemble import plain
+from uie_lightning.runs.provenance import provenance
+from uie_lightning.training.testing import score_network
+from uie_lightning.weights.store import StoredModel
+
+
+def build_scorer(node: DictConfig) -> Scorer:
+    return Scorer(
+        names=FULL_REFERENCE + NO_REFERENCE if node.names == "all" else plain(node.names),
+        uiqm_variant=node.uiqm_variant,
+        uciqe_variant=node.uciqe_variant,
+        params_dir=Path(node.params_dir).expanduser() if node.params_dir else None,
+    )
+
+
+def score_and_record(
+    model: StoredModel,
+    data: EnhancementDataModule,
+    scorer: Scorer,
+    folder: Path,
+    *,
+    device: torch.device,
+    save_images: bool,
+    limit_batches: float = 1.0,
+    details: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    """`limit_batches` is a count or, as a float, a share, as in Lightning."""
+    selection = select_test_images(model, data)
+    loader = data.loader(selection.names)
+    batches = limit_batches if isinstance(limit_batches, int) else round(limit_batches * len(loader))
+    batches = min(max(batches, 1), len(loader))
+    # An evaluation can be repeated, and must not leave the scores or pictures of an earlier one among its own.
+    (folder / "results.json").unlink(missing_ok=True)
+    shutil.rmtree(folder / "pictures", ignore_errors=True)
+    pictures = folder / "pictures" if save_images else None
+    images, seconds = score_network(model.network, loader, scorer, device=device, pictures=pictures, batches=batches)
+    kinds = [kind for kind in ("input", "output", "reference") if (folder / "pictures" / kind).is_dir()]
+    recorded = {
+        "seed": model.seed,
+        "subset": data.source.is_subset or selection.is_partial or batches < len(loader),
+        "own_split": selection.own_split,
+        "duplicates_in_training": len(selection.duplicates),
+        "excluded_as_trained_on": selection.excluded,
+        **data.source.notes,
+        "parameters": count_parameters(model.network),
+        "multiply_adds": count_multiply_adds(model.network, data.image_size or 256),
+        "seconds_per_image": seconds,
+        "pictures": {kind: f"pictures/{kind}" for kind in kinds},
+        **provenance(device),
+        **(details or {}),
+    }
+    protocol = {"image_size": data.image_size or "native", **scorer.protocol}
+    return write_results(
+        folder, images, method=model.method, dataset=data.source.name, protocol=protocol, details=recorded
+    )
+
+
+def show(results: dict[str, Any], folder: Path) -> None:
+    print_results(results)
+    if excluded := results["excluded_as_trained_on"]:
+        print(f"Left out, as the model was trained on them ({len(excluded)}): {name_some(excluded)}")
+    if flawed := results.get("flawed_depth_maps"):
+        print(f"Scenes left out for a flawed depth map: {flawed}")
+    print(f"Results:  {folder}")
+    if results["pictures"]:
+        print(f"Pictures: {folder / 'pictures'}")
+
+
+def choose_device(name: str) -> torch.device:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if name == "auto":
+        return accelerator or torch.device("cpu")
+    if name.partition(":")[0] not in ("cpu", accelerator and accelerator.type):
+        raise UserError(f"device={name} is not available; this machine has {accelerator or 'only the cpu'}")
+    return torch.device(name)

@@ -1,0 +1,98 @@
+"""What supervised and adversarial training share: augmentation, validation and the checkpoint's record."""
+
+import math
+from collections.abc import Callable, Mapping
+from statistics import fmean
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, distributed, nn
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
+
+from uie_lightning.data.dataset import Batch
+from uie_lightning.data.splits import stable_hash
+from uie_lightning.errors import UserError, name_some
+from uie_lightning.losses.weighted import WeightedLoss
+from uie_lightning.metrics.scoring import Scorer
+from uie_lightning.training.schedules import Schedule
+from uie_lightning.weights.record import RECORD_KEY, ModelRecord
+
+Augmentation = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+
+
+class EnhancementModule(LightningModule):
+    def __init__(
+        self,
+        *,
+        network: nn.Module,
+        loss: WeightedLoss,
+        optimizer: Callable[..., Optimizer],
+        schedule: Schedule,
+        record: ModelRecord,
+        augment: Augmentation | None = None,
+    ) -> None:
+        super().__init__()
+        self.network = network
+        self.loss = loss
+        self.make_optimizer = optimizer
+        self.make_schedule = schedule
+        self.record = record
+        self.augment = augment
+        self.scorer = Scorer(names=("psnr", "ssim"))
+        self.validation_scores: dict[str, dict[str, float]] = {}
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.network(images)
+
+    def on_train_epoch_start(self) -> None:
+        # Each epoch has its own seed, so a run that resumes draws what an unbroken one would.
+        torch.manual_seed(stable_hash(self.record.seed, self.current_epoch, self.global_rank))
+
+    def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
+        if self.augment is not None and self.trainer.training:
+            batch["input"], batch["target"] = self.augment(batch["input"], batch["target"])
+        return batch
+
+    def log_losses(self, total: Tensor, terms: Mapping[str, Tensor], batch: Batch) -> None:
+        """Log the total and each term, or stop the run before a non-finite one reaches the weights."""
+        if not total.isfinite():
+            faulty = [name for name, value in terms.items() if not value.isfinite()]
+            raise UserError(
+                f"the {' and '.join(faulty) or 'total'} loss is not finite in epoch {self.current_epoch}, on "
+                f"{name_some(batch['name'])}. Earlier checkpoints are kept; try a lower optim.lr"
+            )
+        self.log("train/loss", total.detach(), prog_bar=True)
+        self.log_dict({f"train/{name}": value.detach() for name, value in terms.items()})
+
+    def scheduled(self, optimizer: Optimizer) -> LRScheduler:
+        trainer = self.trainer
+        total_steps = trainer.estimated_stepping_batches
+        if not 0 < total_steps < math.inf:
+            raise UserError("the learning-rate schedule needs an end: set trainer.max_epochs or trainer.max_steps")
+        steps_per_epoch = math.ceil(trainer.num_training_batches / trainer.accumulate_grad_batches)
+        return self.make_schedule(optimizer, total_steps=int(total_steps), steps_per_epoch=steps_per_epoch)
+
+    def on_validation_epoch_start(self) -> None:
+        self.validation_scores = {}
+
+    def validation_step(self, batch: Batch, batch_index: int) -> Tensor:
+        with torch.autocast(self.device.type, enabled=False):
+            output = self(batch["input"])
+            scores = self.scorer(output, batch["target"])
+        self.validation_scores |= {name: score.values for name, score in zip(batch["name"], scores, strict=True)}
+        return output
+
+    def on_validation_epoch_end(self) -> None:
+        # Merging by name counts an image once, although the sampler repeats some to even out the processes.
+        shards = [self.validation_scores] * self.trainer.world_size
+        if len(shards) > 1:
+            distributed.all_gather_object(shards, self.validation_scores)
+        images = {name: values for shard in shards for name, values in shard.items()}
+        for metric in self.scorer.names:
+            defined = [values[metric] for values in images.values() if math.isfinite(values[metric])]
+            self.log(f"val/{metric}", fmean(defined or [math.nan]), prog_bar=True, sync_dist=True)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint[RECORD_KEY] = self.record.to_plain()

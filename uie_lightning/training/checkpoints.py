@@ -1,0 +1,42 @@
+"""The best and the last checkpoint of a run, written atomically."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning import Trainer
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.weights.store import read_checkpoint
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """Lightning's own writer stages files in the system's temporary folder, and a move from there can be cut short."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        with atomic_path(Path(path)) as partial, partial.open("wb") as file:
+            torch.save(checkpoint, file)
+
+    def load_checkpoint(self, path: Any, map_location: Any = None, weights_only: bool | None = None) -> dict[str, Any]:
+        return read_checkpoint(Path(path))
+
+
+def checkpoint_callbacks(folder: Path, *, validated: bool) -> list[ModelCheckpoint]:
+    best = ModelCheckpoint(folder, "best", monitor="val/psnr", mode="max", enable_version_counter=False)
+    # `save_last` would write the last checkpoint only in epochs that also improve on the best.
+    last = ModelCheckpoint(folder, "last", save_on_train_epoch_end=True, enable_version_counter=False)
+    return [best, last] if validated else [last]
+
+
+def best_checkpoint(trainer: Trainer, folder: Path) -> Path:
+    """After `fit`, on every process. A run that never validated, or never saved, ends with its final weights."""
+    best, last = folder / "best.ckpt", folder / "last.ckpt"
+    if not trainer.strategy.broadcast(last.exists()):
+        trainer.save_checkpoint(last, weights_only=not trainer.optimizers)
+    if trainer.is_global_zero and not best.exists():
+        with atomic_path(best) as partial:
+            shutil.copyfile(last, partial)
+    return best
