@@ -1,6 +1,7 @@
 """A decoded photo, with everything needed to write it back as it came."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -31,6 +32,25 @@ class Photo:
     xmp: bytes | None = None
     dpi: tuple[float, float] | None = None
     lossless: bool = False
+
+
+def split_channels(samples: np.ndarray, **details: Any) -> Photo:
+    """Make a photo from one array: grey or RGB, followed by alpha if there is any."""
+    samples = np.atleast_3d(samples)
+    channels = samples.shape[2]
+    grey = channels < 3
+    return Photo(
+        pixels=samples[..., :1].repeat(3, 2) if grey else np.ascontiguousarray(samples[..., :3]),
+        alpha=samples[..., -1].copy() if channels in (2, 4) else None,
+        grey=grey,
+        **details,
+    )
+
+
+def merge_channels(photo: Photo) -> np.ndarray:
+    """Undo `split_channels`."""
+    colour = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY) if photo.grey else photo.pixels
+    return colour if photo.alpha is None else np.dstack([colour, photo.alpha])
 
 
 def turn_upright(stored: np.ndarray, orientation: int) -> np.ndarray:

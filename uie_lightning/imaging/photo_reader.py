@@ -4,22 +4,21 @@ import importlib
 import io
 from pathlib import Path
 from types import ModuleType
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.photo import Photo, turn_upright
-from uie_lightning.imaging.profiles import colour_model
+from uie_lightning.imaging.photo import Photo, split_channels, turn_upright
+from uie_lightning.imaging.profiles import colour_model, refuse_hdr
 
 MAX_PIXELS = 250_000_000
 RAW_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"})
 
 _PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "PPM", "GIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"mif1", b"msf1")
-_HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 _GREY_MODES = ("1", "L", "LA")
 _TAG = ExifTags.Base
 # A TIFF keeps its own layout among the EXIF tags. These describe the photo instead.
@@ -65,7 +64,7 @@ def read_photo(path: Path) -> Photo:
 def photo_from_pillow(image: Image.Image) -> Photo:
     """Take the pixels of an image in memory as they lie, whatever its orientation tag says."""
     samples, profile = _decode(image)
-    return _assemble(samples, format="PNG", profile=profile)
+    return split_channels(samples, format="PNG", profile=profile)
 
 
 def _read_with_pillow(file: BinaryIO, header: bytes) -> Photo:
@@ -82,7 +81,7 @@ def _read_with_pillow(file: BinaryIO, header: bytes) -> Photo:
             samples, profile = _decode(image)
             if kind != "TIFF":  # Pillow turns a TIFF while loading it.
                 samples = turn_upright(samples, orientation)
-        return _assemble(
+        return split_channels(
             samples,
             format=kind,
             orientation=orientation,
@@ -132,12 +131,10 @@ def _read_heif(file: BinaryIO) -> Photo:
     pillow_heif = _import_extra("pillow_heif", "heic")
     heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     _check_size(*heif.size)
-    transfer = heif.info.get("nclx_profile", {}).get("transfer_characteristics")
-    if transfer in _HDR_TRANSFERS:
-        raise UserError(f"HDR photos ({_HDR_TRANSFERS[transfer]}) are not supported")
+    refuse_hdr(heif.info.get("nclx_profile", {}).get("transfer_characteristics"))
     # libheif has turned the picture already, so the tags must not ask for it again.
     pillow_heif.set_orientation(heif.info)
-    return _assemble(
+    return split_channels(
         np.array(heif),
         format="HEIF",
         profile=heif.info.get("icc_profile"),
@@ -175,18 +172,6 @@ def _descriptive_tags(source: Image.Exif) -> bytes:
         if tags := {k: v for k, v in source.get_ifd(directory).items() if k not in stale}:
             exif[directory] = tags
     return exif.tobytes()
-
-
-def _assemble(samples: np.ndarray, **details: Any) -> Photo:
-    samples = np.atleast_3d(samples)
-    channels = samples.shape[2]
-    grey = channels < 3
-    return Photo(
-        pixels=samples[..., :1].repeat(3, 2) if grey else np.ascontiguousarray(samples[..., :3]),
-        alpha=samples[..., -1].copy() if channels in (2, 4) else None,
-        grey=grey,
-        **details,
-    )
 
 
 def _check_size(width: int, height: int) -> None:

@@ -4,13 +4,12 @@ import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import cv2
 import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 
 from uie_lightning.imaging.atomic import atomic_path
-from uie_lightning.imaging.photo import Photo, turn_as_stored
+from uie_lightning.imaging.photo import Photo, merge_channels, turn_as_stored
 
 DEFAULT_QUALITY = 95
 
@@ -34,12 +33,6 @@ def write_photo(photo: Photo, path: Path, *, quality: int = DEFAULT_QUALITY) -> 
             options = _metadata(photo) | {"quality": quality, "lossless": photo.lossless}
             # `exact` keeps the colours under transparent WebP pixels.
             Image.fromarray(samples).save(file, photo.format, exact=True, **options)
-
-
-def merge_channels(photo: Photo) -> np.ndarray:
-    """The photo as one array: grey or RGB, followed by alpha if it has any."""
-    colour = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY) if photo.grey else photo.pixels
-    return colour if photo.alpha is None else np.dstack([colour, photo.alpha])
 
 
 def _metadata(photo: Photo) -> dict[str, Any]:

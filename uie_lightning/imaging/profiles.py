@@ -5,6 +5,10 @@ from functools import lru_cache
 import imagecodecs
 import numpy as np
 
+from uie_lightning.errors import UserError
+
+_HDR_TRANSFERS = {16: "PQ (HDR10, Dolby Vision)", 18: "HLG"}
+
 
 def to_srgb(pixels: np.ndarray, profile: bytes | None) -> np.ndarray:
     """Convert uint8 or uint16 pixels. Returns `pixels` itself if they are sRGB already."""
@@ -18,6 +22,12 @@ def from_srgb(pixels: np.ndarray, profile: bytes | None) -> np.ndarray:
     if profile is None or not _needs_conversion(profile):
         return pixels
     return _convert(pixels, imagecodecs.cms_profile("srgb"), profile)
+
+
+def refuse_hdr(transfer: int | None) -> None:
+    """`transfer` is a code of ITU-T H.273, as video and HEIC files give it."""
+    if transfer in _HDR_TRANSFERS:
+        raise UserError(f"HDR in {_HDR_TRANSFERS[transfer]} is not supported; convert it to SDR first")
 
 
 def colour_model(profile: bytes | None) -> bytes:

@@ -1,0 +1,1 @@
+"""Speed, size and operation counts, each beside a baseline."""
