@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from uie_lightning.cli.audit import audit
+from uie_lightning.cli.score import score
 from uie_lightning.errors import UserError
 
 app = typer.Typer(
@@ -12,6 +14,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(audit)
+app.command()(score)
 
 
 def main() -> None:

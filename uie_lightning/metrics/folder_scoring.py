@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import torch
 from rich.console import Console
 from rich.progress import track
 
@@ -31,7 +30,6 @@ def score_folder(
     references: Path | None = None,
     inputs: Path | None = None,
     size: int | None = None,
-    device: torch.device | str = "cpu",
 ) -> FolderScores:
     """Score what can be scored and name the rest. Files pair by their relative paths without suffixes."""
     paths = find_images(folder)
@@ -52,7 +50,7 @@ def score_folder(
         name = path.relative_to(folder).as_posix()
         try:
             trio = path, partner(references, path), partner(inputs, path)
-            scores.images.append(_score(name, *trio, scorer=scorer, size=size, device=device))
+            scores.images.append(_score(name, *trio, scorer=scorer, size=size))
         except UserError as error:
             scores.faults.append(str(error))
     return scores
@@ -66,9 +64,8 @@ def _score(
     *,
     scorer: Scorer,
     size: int | None,
-    device: torch.device | str,
 ) -> ScoredImage:
-    pictures = {file: read_rgb(file, size)[None].to(device) for file in (path, reference_path, input_path) if file}
+    pictures = {file: read_rgb(file, size)[None] for file in (path, reference_path, input_path) if file}
     sizes = {file: f"{picture.shape[-1]}x{picture.shape[-2]}" for file, picture in pictures.items()}
     for file in pictures:
         if sizes[file] != sizes[path]:

@@ -1,0 +1,81 @@
+"""`uie score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from uie_lightning.errors import UserError
+from uie_lightning.metrics import names
+
+CSV_COLUMNS = ("name", "psnr", "ssim", "uiqm", "uciqe", "niqe", "brisque")
+
+
+def score(
+    folder: Annotated[Path | None, typer.Argument(help="The images to score, subfolders included.")] = None,
+    reference: Annotated[Path | None, typer.Option(help="Their references, paired by stem.")] = None,
+    inputs: Annotated[
+        Path | None, typer.Option("--input", help="The images before enhancement, to score beside them.")
+    ] = None,
+    size: Annotated[int | None, typer.Option(min=1, help="Resize to N x N first; the papers use 256.")] = None,
+    csv: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the main scores of each image.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", file_okay=False, help="Write a scored folder for `uie report`.")
+    ] = None,
+    method: Annotated[str | None, typer.Option(help="The row's label in reports.", show_default="FOLDER")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(help="The test set's label.", show_default="the name of --input or --reference")
+    ] = None,
+    uiqm_variant: Annotated[names.UiqmVariant, typer.Option(help="See docs/metrics.md.")] = names.DEFAULT_UIQM,
+    uciqe_variant: Annotated[names.UciqeVariant, typer.Option(help="See docs/metrics.md.")] = names.DEFAULT_UCIQE,
+    params: Annotated[
+        Path | None, typer.Option(help="NIQE's and BRISQUE's parameters.", show_default="iqa-params in the data folder")
+    ] = None,
+    download_params: Annotated[
+        bool, typer.Option("--download-params", help="Fetch those parameters from their authors' GitHub repositories.")
+    ] = False,
+) -> None:
+    """Score a folder of images, with or without references. Exits with 1 if an image had to be left out."""
+    from uie_lightning.metrics.parameter_files import download_parameters
+
+    if download_params:
+        download_parameters(params, typer.echo)
+    if folder is None:
+        if download_params:
+            return
+        raise UserError("name the folder to score")
+    if output and (output / "config.yaml").exists():
+        raise UserError(f"{output} is a run folder, whose results would be lost; choose another folder for -o")
+
+    from uie_lightning.metrics.folder_scoring import score_folder
+    from uie_lightning.metrics.results import print_results, summarise, write_csv, write_results
+    from uie_lightning.metrics.results_table import printable
+    from uie_lightning.metrics.scoring import Scorer
+
+    every = names.FULL_REFERENCE + names.NO_REFERENCE
+    scorer = Scorer(names=every, uiqm_variant=uiqm_variant, uciqe_variant=uciqe_variant, params_dir=params)
+    scores = score_folder(folder, scorer, references=reference, inputs=inputs, size=size)
+    for line in [f"not used: {line}" for line in scores.unused] + [f"left out: {line}" for line in scores.faults]:
+        typer.echo(printable(line), err=True)
+    if not scores.images:
+        raise UserError(f"{folder}: no image could be scored")
+
+    method = method or folder.resolve().name
+    protocol = {"image_size": size or "native", **scorer.protocol}
+    print_results({"method": method, **summarise(scores.images, protocol=protocol)})
+    if csv:
+        write_csv(csv, CSV_COLUMNS, ({"name": image.name, **image.output.values} for image in scores.images))
+    if output:
+        roles = {"input": inputs, "output": folder, "reference": reference}
+        details = {
+            "pictures": {role: str(path.resolve()) for role, path in roles.items() if path},
+            "subset": bool(scores.faults),
+            "left_out": scores.faults,
+        }
+        dataset = dataset or (inputs or reference or folder).resolve().name
+        write_results(output, scores.images, method=method, dataset=dataset, protocol=protocol, details=details)
+        typer.echo(f"Results: {output}")
+        if not (reference or inputs):
+            typer.echo("For a report to rank these beside other methods, name the raw images with --input.", err=True)
+    if scores.faults:
+        raise UserError(f"{len(scores.faults)} of the {len(scores.faults) + len(scores.images)} images were left out")
