@@ -5,6 +5,7 @@ import sys
 import typer
 
 from uie_lightning.cli.audit import audit
+from uie_lightning.cli.report import report
 from uie_lightning.cli.score import score
 from uie_lightning.errors import UserError
 
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(audit)
 app.command()(score)
+app.command()(report)
 
 
 def main() -> None:
