@@ -59,7 +59,7 @@ def _colourfulness(images: Tensor) -> Tensor:
     # The reference starts its trimmed sum one place late.
     ends = counts.cumsum(-1)
     kept = ends.clamp(first + 1, last) - (ends - counts).clamp(first + 1, last)
-    mean = (kept * values).sum(-1) / (last - first)
+    mean = (kept * values).sum(-1) / max(1, last - first)
     variance = (counts * (values - mean[..., None]).square()).sum(-1) / pixels
     return -0.0268 * mean.square().sum(0).sqrt() + 0.1586 * variance.sum(0).sqrt()
 

@@ -1,0 +1,70 @@
+import csv
+
+import pytest
+from typer.testing import CliRunner
+
+from uie_lightning.bench.scoring import textured_images
+from uie_lightning.cli import app
+from uie_lightning.errors import UserError
+from uie_lightning.imaging.image_files import write_png
+from uie_lightning.metrics.results import read_results
+
+STEMS = ["=1+1", "dive/a", "z"]
+
+
+@pytest.fixture(autouse=True)
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for stem, image in zip(STEMS, textured_images(3, 40, 50), strict=True):
+        for folder, picture in {"gt": image, "ours": image + 1, "theirs": image.flip(2), "raw": image // 2}.items():
+            write_png(picture, tmp_path / folder / f"{stem}.png")
+
+
+def score(arguments):
+    return CliRunner().invoke(app, ["score", *arguments.split()])
+
+
+def test_csv_holds_each_images_scores(tmp_path):
+    (tmp_path / "gt/z.png").rename(tmp_path / "gt/z.jpg")
+    assert score("ours --reference gt --csv new/scores.csv").exit_code == 0
+    with (tmp_path / "new/scores.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert list(rows[0]) == ["name", "psnr", "ssim", "uiqm", "uciqe", "niqe", "brisque"]
+    assert [row["name"] for row in rows] == ["'=1+1.png", "dive/a.png", "z.png"]
+    assert [float(row["psnr"]) for row in rows] == pytest.approx([48.1308] * 3, abs=1e-4)
+    assert rows[0]["niqe"] == ""
+
+
+@pytest.mark.parametrize("common", ["--reference gt", "--input raw"])
+def test_two_methods_on_the_same_images_share_a_test_set(tmp_path, common):
+    for method in ("ours", "theirs"):
+        assert score(f"{method} {common} --size 32 --uiqm-variant block8 -o scored/{method}").exit_code == 0
+    ours, theirs = (read_results(tmp_path / "scored" / method)[0] for method in ("ours", "theirs"))
+    assert (ours["test_set"], ours["dataset"]) == (theirs["test_set"], theirs["dataset"])
+    assert ours["method"] == "ours"
+    assert ours["protocol"] == {"image_size": 32, "uiqm_variant": "block8", "uciqe_variant": "matlab"}
+    assert (ours["input_scores"] is not None) == ("--input" in common)
+
+
+def test_files_that_cannot_be_scored_are_named_and_the_rest_are_scored(tmp_path):
+    small = textured_images(1, 20, 20)[0]
+    for name in ("ours/alone.png", "gt/spare.png", "gt/z.png", "gt/broken.png"):
+        write_png(small, tmp_path / name)
+    (tmp_path / "ours/broken.png").write_bytes(b"not an image")
+    result = score("ours --reference gt -o scored --method mine")
+    assert isinstance(result.exception, UserError)
+    assert all(text in result.stderr for text in ("alone.png", "spare.png", "broken.png", "z.png is 20x20", "--size"))
+    results, images = read_results(tmp_path / "scored")
+    assert (results["method"], len(images), len(results["left_out"]), results["subset"]) == ("mine", 2, 3, True)
+
+
+def test_a_run_folder_is_not_overwritten(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/config.yaml").touch()
+    assert "run folder" in str(score("ours -o run").exception)
+    assert not (tmp_path / "run/results.json").exists()
+
+
+@pytest.mark.parametrize("arguments", ["", "absent", "ours --reference absent", "ours/dive --reference gt"])
+def test_nothing_to_score_is_a_user_error(arguments):
+    assert isinstance(score(arguments).exception, UserError)
