@@ -1,8 +1,12 @@
 study: "" # a folder below outputs/, and the W&B group
 method: null # the run's label in reports; by default the model and its overrides
 network: null # the import path of your own class, to load a checkpoint of it
+published: [] # the papers' tables that a sweep's report shows
 
 hydra:
+  callbacks:
+    sweep:
+      _target_: uie_lightning.runs.sweeps.Sweep
   run:
     dir: outputs/${study}/${run_name:}
   sweep:

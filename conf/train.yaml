@@ -7,8 +7,9 @@ defaults:
   - trainer: default
   - logger: offline
   - scores: default
-  - ablation: none
   - experiment: null
+  - ablation: none
 
 seed: 0
+also_test: {} # more datasets to test on: +data@also_test.u45=u45
 init_from: null # a checkpoint, a weights file or a shipped name to fine-tune

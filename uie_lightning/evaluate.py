@@ -25,7 +25,8 @@ def evaluate(config: DictConfig) -> None:
         size = model.image_size if model.split else 256
     data = assemble.build_data(config.data, image_size=size)
     scorer, device, folder = build_scorer(config.scores), choose_device(config.device), claim_folder(config)
-    show(score_and_record(model, data, scorer, folder, device=device, save_images=config.scores.save_images), folder)
+    save_images = config.scores.save_images
+    show(score_and_record(model, data, scorer=scorer, folder=folder, device=device, save_images=save_images), folder)
 
 
 if __name__ == "__main__":

@@ -1,57 +1,51 @@
 """Train a model, test its best checkpoint and write the run folder: `python -m uie_lightning.train model=pcafa`."""
 
-import time
+from functools import partial
 
 from lightning import seed_everything
 from omegaconf import DictConfig
 
 from uie_lightning.metrics.results import read_results
-from uie_lightning.runs import assemble
+from uie_lightning.runs.assemble import build_data, model_to_train, training_details
 from uie_lightning.runs.entry import run_command
+from uie_lightning.runs.fitting import fit
 from uie_lightning.runs.folder import claim_folder, claim_split
+from uie_lightning.runs.launching import devices_for
 from uie_lightning.runs.outcome import build_scorer, score_and_record, show
-from uie_lightning.runs.tracking import log_test_scores, tracked
-from uie_lightning.training.checkpoints import best_checkpoint
-from uie_lightning.weights.store import load_model
+from uie_lightning.runs.tracking import log_outcome, tracked
 
 
 def train(config: DictConfig) -> None:
     seed_everything(config.seed, workers=True, verbose=False)
-    data = assemble.build_data(config.data, shuffle_seed=config.seed)
+    data = build_data(config.data, shuffle_seed=config.seed)
     data.check_trainable()
+    other_sets = {str(name): build_data(node, image_size=data.image_size) for name, node in config.also_test.items()}
+    scorer = build_scorer(config.scores)
+    model = model_to_train(config, data)
     folder = claim_folder(config)
     claim_split(folder, data)
     if (folder / "results.json").exists():
         print("This run has already finished.")
         return show(read_results(folder)[0], folder)
 
-    model = assemble.model_to_train(config, data)
-    module = assemble.build_module(config, model)
-    scorer = build_scorer(config.scores)
-    with tracked(config, folder, model.method) as loggers:
-        trainer = assemble.build_trainer(config, module, data, folder, loggers)
-        last = folder / "checkpoints" / "last.ckpt"
-        resuming = last.exists()
-        if trainer.is_global_zero:
-            print(f"{'Resuming' if resuming else 'Training'} {model.method} on {data.describe()}, in {folder}")
-        start = time.perf_counter()
-        trainer.fit(module, data, ckpt_path=last if resuming else None, weights_only=True)
-        seconds = None if resuming else time.perf_counter() - start
-        best = best_checkpoint(trainer, folder / "checkpoints")
-        if not trainer.is_global_zero:
+    tracking = tracked(config, folder, method=model.method, dataset=data.source.name)
+    with devices_for(config.trainer) as devices, tracking as loggers:
+        if (fitted := fit(config, model, data, folder, loggers, devices)) is None:
             return
-        own_class = model.class_name if "." in model.class_name else None
-        results = score_and_record(
-            load_model(best, network=own_class),
-            data,
-            scorer,
-            folder,
-            device=trainer.strategy.root_device,
+        test = partial(
+            score_and_record,
+            fitted.model,
+            scorer=scorer,
+            device=fitted.device,
             save_images=config.scores.save_images,
-            limit_batches=trainer.limit_test_batches,
-            details=assemble.training_details(config) | {"train_seconds": seconds},
+            limit_batches=fitted.limit_test_batches,
+            details=training_details(config) | {"train_seconds": fitted.seconds},
         )
-        log_test_scores(loggers, results)
+        # These first, because the run's own results mark it as finished.
+        for name, other in other_sets.items():
+            show(test(other, folder=folder / "also" / name), folder / "also" / name)
+        results = test(data, folder=folder)
+        log_outcome(loggers, results, folder)
     show(results, folder)
 
 

@@ -5,7 +5,6 @@ defaults:
   - _self_
 
 batch_size: 4
-epochs: 30
+epochs: 12
 train_size: 96
-validate_every: 5
 gradient_clip: 1.0

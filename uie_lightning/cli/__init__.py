@@ -5,8 +5,12 @@ import sys
 import typer
 
 from uie_lightning.cli.audit import audit
+from uie_lightning.cli.bench import bench
+from uie_lightning.cli.enhance import enhance
+from uie_lightning.cli.export import export
 from uie_lightning.cli.report import report
 from uie_lightning.cli.score import score
+from uie_lightning.cli.synthesize import synthesize
 from uie_lightning.errors import UserError
 
 app = typer.Typer(
@@ -15,9 +19,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(audit)
-app.command()(score)
-app.command()(report)
+for command in (enhance, export, score, report, audit, synthesize):
+    app.command()(command)
+app.add_typer(bench, name="bench")
 
 
 def main() -> None:
@@ -25,3 +29,5 @@ def main() -> None:
         app()
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: out of memory; close other programs or work on smaller images")

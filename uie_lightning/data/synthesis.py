@@ -41,6 +41,9 @@ class SyntheticSource(Source):
         name: str | None = None,
         full_size: int = 7680,
     ) -> None:
+        _check_water(water)
+        if not 0 <= nearest <= farthest:
+            raise UserError(f"the nearest distance ({nearest}) must be from 0 to the farthest ({farthest})")
         roots = [Path(str(root)).expanduser()] if root else [data_folder() / "SUNRGBD", data_folder() / "NYU"]
         folder, found = max(((folder, find_scenes(folder)) for folder in roots), key=lambda option: len(option[1]))
         if not found:
@@ -81,3 +84,19 @@ class SyntheticSource(Source):
 
     def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample:
         return self.load_with_depth(name, self.water(name, variant, training=training), size)[0]
+
+
+def _check_water(water: WaterTypes) -> None:
+    if not isinstance(water, Mapping) or not water:
+        raise UserError("the water must name at least one type, as conf/water/paper.yaml does")
+    for kind, ranges in water.items():
+        try:
+            bounds = torch.tensor([ranges["residual_energy"], ranges["background"]], dtype=torch.float32)
+            valid = bounds.shape == (2, 2, 3) and 0 <= bounds.min() <= bounds.max() <= 1
+        except (LookupError, TypeError, ValueError):
+            valid = False
+        if not valid:
+            raise UserError(
+                f"water type {kind}: residual_energy and background each need a lowest and a highest "
+                "[red, green, blue], from 0 to 1"
+            )

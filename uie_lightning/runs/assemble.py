@@ -1,16 +1,11 @@
-"""Config to objects: the data, the model, the loss, the LightningModule and the Trainer."""
+"""Config to objects: the data, the model, the loss and the LightningModule."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
-from lightning import Callback, Trainer
-from lightning.fabric.utilities.exceptions import MisconfigurationException
-from lightning.pytorch.callbacks import LearningRateMonitor
-from lightning.pytorch.loggers import Logger
 from omegaconf import DictConfig, OmegaConf
 
 from uie_lightning.data.datamodule import EnhancementDataModule
@@ -19,8 +14,6 @@ from uie_lightning.errors import UserError
 from uie_lightning.losses.weighted import WeightedLoss
 from uie_lightning.runs.naming import method_label
 from uie_lightning.training.base import EnhancementModule
-from uie_lightning.training.checkpoints import AtomicCheckpointIO, checkpoint_callbacks
-from uie_lightning.training.previews import Previews
 from uie_lightning.weights.record import NETWORKS_PACKAGE
 from uie_lightning.weights.store import StoredModel, load_model
 
@@ -68,9 +61,11 @@ def model_to_train(config: DictConfig, data: EnhancementDataModule) -> StoredMod
         parent = load_model(config.init_from, network=config.network)
         if type(parent.network) is not type(model.network):
             raise UserError(f"{config.init_from} holds a {parent.class_name}: choose its model= as well")
+        named = {override.partition("=")[0] for override in HydraConfig.get().overrides.task}
+        for key, value in model.arguments.items():
+            if f"model.{key}" in named and parent.arguments.get(key) != value:
+                raise UserError(f"{config.init_from} has {key}={parent.arguments.get(key)}, which fine-tuning keeps")
         model = replace(parent, method=model.method)
-    if not any(True for _ in model.network.parameters()):
-        raise UserError(f"{model.method} has nothing to train; score it with python -m uie_lightning.evaluate")
     test = data.fingerprints(data.split.test)
     unseen = without(test, seen_among(test, model.trained_on), data.source.name)
     used = data.fingerprints(data.split.train + data.split.val).values()
@@ -101,25 +96,6 @@ def build_module(config: DictConfig, model: StoredModel) -> EnhancementModule:
         record=model,
         augment=create(config.recipe.augment) if config.recipe.augment else None,
     )
-
-
-def build_trainer(
-    config: DictConfig, module: EnhancementModule, data: EnhancementDataModule, folder: Path, loggers: list[Logger]
-) -> Trainer:
-    arguments = plain(config.trainer)
-    callbacks: list[Callback] = [Previews(folder / "preview.png"), LearningRateMonitor("step")]
-    callbacks += [create(callback) for callback in config.recipe.callbacks.values() if callback]
-    if arguments["enable_checkpointing"]:
-        callbacks += checkpoint_callbacks(folder / "checkpoints", validated=bool(data.split.val))
-    if arguments["strategy"] in ("ddp", "ddp_spawn") and not module.automatic_optimization:
-        # Each backward pass of a GAN reaches only one of its networks.
-        arguments["strategy"] += "_find_unused_parameters_true"
-    try:
-        return Trainer(
-            default_root_dir=folder, logger=loggers, callbacks=callbacks, plugins=[AtomicCheckpointIO()], **arguments
-        )
-    except (MisconfigurationException, TypeError, ValueError) as error:
-        raise UserError(f"trainer: {error}") from error
 
 
 def training_details(config: DictConfig) -> dict[str, Any]:

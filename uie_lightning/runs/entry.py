@@ -2,19 +2,24 @@
 
 import logging
 import sys
+import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 import hydra
 import torch
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue
 
 from uie_lightning.configs import CONFIG_FOLDER
 from uie_lightning.errors import UserError
-from uie_lightning.runs.naming import register_resolvers
+from uie_lightning.runs.launching import ddp_strategy, gpu_count
+from uie_lightning.runs.naming import run_name
+from uie_lightning.runs.sweeps import record_failure
 
 # Lightning's advice against what this project does on purpose, and its notes on its own internals.
 _NOISE = (
@@ -30,42 +35,43 @@ _NOISE = (
 )
 
 # At import, so that a launcher's worker process has them as soon as it has unpickled a job.
-register_resolvers()
+for _resolver in (run_name, ddp_strategy, gpu_count):
+    OmegaConf.register_new_resolver(_resolver.__name__, _resolver, replace=True)
 
 
 def run_command(job: Callable[[DictConfig], None], config_name: str) -> None:
-    """Run `job` once, or once for each point of a sweep. A sweep outlives a failing job and then exits with 1."""
+    """Run `job` once, or once for each point of a sweep."""
 
     @hydra.main(config_path=str(CONFIG_FOLDER), config_name=config_name, version_base="1.3")
     def guarded(config: DictConfig) -> None:
         _quieten_libraries()
         try:
             job(config)
-        except MissingMandatoryValue as error:
-            _fail(f"set {error.full_key}=…")
-        except (UserError, OSError) as error:
-            _fail(str(error))
-        except (MemoryError, torch.OutOfMemoryError):
-            _fail("out of memory; lower data.batch_size or data.image_size")
+        except Exception as error:
+            message = _explain(error)
+            with suppress(OSError):  # Hydra made the folder; it goes only if nothing was written there.
+                Path(HydraConfig.get().runtime.output_dir).rmdir()
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                record_failure(message or traceback.format_exc())
+            elif message:
+                sys.exit(f"error: {message}")
+            else:
+                raise
 
     guarded()
 
 
-class JobFailed(Exception):
-    pass
-
-
-def _fail(message: str) -> None:
-    if HydraConfig.get().mode == RunMode.RUN:
-        sys.exit(f"error: {message}")
-    # Hydra raises a job's exception again once the other jobs have ended.
-    print(f"error: {message}", file=sys.stderr)
-    raise JobFailed(message) from None
+def _explain(error: Exception) -> str | None:
+    """One line for what the user can mend; None for a fault of the program."""
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} has no default: give it a value"
+    if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+        return "out of memory; lower data.batch_size or data.image_size"
+    return str(error) if isinstance(error, UserError | OSError) else None
 
 
 def _quieten_libraries() -> None:
     for message in _NOISE:
         warnings.filterwarnings("ignore", message)
-    for library in ("lightning.pytorch", "lightning.fabric", "timm", "httpx"):
+    for library in ("lightning.pytorch", "lightning.fabric", "lightning.pytorch.utilities.rank_zero"):
         logging.getLogger(library).setLevel(logging.WARNING)
-    logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)

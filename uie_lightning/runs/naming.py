@@ -5,19 +5,17 @@ import json
 import re
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 # Where and how visibly a run happens. `method` is only its label.
 _INCIDENTAL = re.compile(
-    r"hydra|logger|study|experiment|method|network|data\.workers|scores\.(save_images|params_dir)|trainer$|"
+    r"hydra|logger|study|published|experiment|method|network|data\.workers|scores\.(save_images|params_dir)|trainer$|"
     r"trainer\.(accelerator|devices|num_nodes|strategy|enable_progress_bar|enable_model_summary|log_every_n_steps|"
     r"num_sanity_val_steps|profiler)"
 )
 # Reports show these as columns, protocols or repeats of one method.
 _NOT_THE_METHOD = re.compile(
-    r"(model|seed|checkpoint|data)$|scores|data\.(root|inputs|references|image_size|split|fold|test_|\w+_lists?$)"
+    r"(model|seed|checkpoint|data)$|scores|(data@)?also_test|data\.(root|inputs|references|image_size|split|fold|test_|\w+_lists?$)"
 )
 
 
@@ -43,7 +41,7 @@ def method_label(model: str, overrides: list[str]) -> str:
     """The model's name and whatever the command line changed about it, such as `pcafa agsm=false`."""
     changes = [
         override.lstrip("+").removeprefix("model.").removeprefix("ablation=")
-        for override in sorted(overrides)
+        for override in sorted(overrides, key=lambda override: (override.startswith(("model.", "ablation=")), override))
         if not _INCIDENTAL.match(key := override.lstrip("+~").partition("=")[0])
         and not _NOT_THE_METHOD.match(key)
         and override != "ablation=none"
@@ -62,17 +60,3 @@ def run_name(*, _root_: DictConfig) -> str:
         words.append(f"seed{_root_.seed}")
     digest = hashlib.sha256(json.dumps(settings(_root_), sort_keys=True).encode()).hexdigest()[:8]
     return "-".join([*filter(None, words), digest])
-
-
-def ddp_strategy() -> str:
-    """`ddp` runs the command again for each device, which would replay a whole sweep. Slurm starts its own tasks."""
-    if not HydraConfig.initialized():
-        return "ddp"
-    hydra = HydraConfig.get()
-    on_slurm = "Slurm" in hydra.launcher._target_
-    return "ddp_spawn" if hydra.mode == RunMode.MULTIRUN and not on_slurm else "ddp"
-
-
-def register_resolvers() -> None:
-    OmegaConf.register_new_resolver("run_name", run_name, replace=True)
-    OmegaConf.register_new_resolver("ddp_strategy", ddp_strategy, replace=True)

@@ -31,9 +31,9 @@ def build_scorer(node: DictConfig) -> Scorer:
 def score_and_record(
     model: StoredModel,
     data: EnhancementDataModule,
+    *,
     scorer: Scorer,
     folder: Path,
-    *,
     device: torch.device,
     save_images: bool,
     limit_batches: float = 1.0,

@@ -8,12 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 from lightning.pytorch.utilities import rank_zero_only
 from omegaconf import DictConfig
 
 from uie_lightning.errors import UserError
+from uie_lightning.metrics.results import read_results
 from uie_lightning.runs.assemble import plain
+from uie_lightning.runs.sweeps import SWEEP_NAME
 from uie_lightning.weights.store import read_checkpoint
 
 
@@ -36,7 +39,7 @@ class ResumingCSVLogger(CSVLogger):
 
 
 @contextmanager
-def tracked(config: DictConfig, folder: Path, method: str) -> Iterator[list[Logger]]:
+def tracked(config: DictConfig, folder: Path, *, method: str, dataset: str) -> Iterator[list[Logger]]:
     """The loggers of one job. Its W&B run is closed afterwards, or the next job of a sweep would continue it."""
     mode = config.logger.mode
     if mode not in ("offline", "online", "disabled"):
@@ -53,16 +56,18 @@ def tracked(config: DictConfig, folder: Path, method: str) -> Iterator[list[Logg
     if not identity.exists():
         identity.write_text(uuid.uuid4().hex[:16])
     logger = WandbLogger(
-        name=f"{method} seed={config.seed}",
+        name=f"{method} data={dataset} seed={config.seed}",
         save_dir=folder,
         id=identity.read_text(),
         project=config.logger.project,
         entity=config.logger.entity,
-        group=config.study or None,
+        group=config.study or os.environ.get(SWEEP_NAME),
         mode=mode,
         resume="allow" if mode == "online" else None,
-        config=plain(config) | {"method": method},
+        config=plain(config) | {"method": method, "dataset": dataset},
     )
+    # Lightning always passes this argument, and W&B warns about it.
+    logger._wandb_init.pop("anonymous", None)
     exit_code = 1
     try:
         yield [ResumingCSVLogger(folder), logger]
@@ -71,7 +76,17 @@ def tracked(config: DictConfig, folder: Path, method: str) -> Iterator[list[Logg
         wandb.finish(exit_code)
 
 
-def log_test_scores(loggers: list[Logger], results: dict[str, Any]) -> None:
+def log_outcome(loggers: list[Logger], results: dict[str, Any], folder: Path) -> None:
+    """The summary's best and test scores, the per-image table and, when online, the best checkpoint."""
     for logger in loggers:
-        if isinstance(logger, WandbLogger):
-            logger.experiment.summary.update({f"test/{key}": s["mean"] for key, s in results["scores"].items()})
+        if not isinstance(logger, WandbLogger):
+            continue
+        run, log, best = logger.experiment, folder / "logs" / "metrics.csv", folder / "checkpoints" / "best.ckpt"
+        run.summary.update({f"test/{name}": score["mean"] for name, score in results["scores"].items()})
+        if log.exists():
+            validations = pd.read_csv(log).filter(like="val/").dropna()
+            run.summary.update({f"best/{name}": values.max() for name, values in validations.items()})
+        rows = [{"name": image.name, **image.output.values} for image in read_results(folder)[1]]
+        logger.log_table("test/per_image", dataframe=pd.DataFrame(rows))
+        if not run.offline and best.exists():
+            run.log_artifact(str(best), name=f"model-{run.id}", type="model")

@@ -24,10 +24,20 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         return read_checkpoint(Path(path))
 
 
+class MovableCheckpoint(ModelCheckpoint):
+    """Lightning forgets the best score when a run resumes in a moved folder, and would replace the best checkpoint."""
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        score = state_dict["best_model_score"]
+        path = self.format_checkpoint_name({})
+        paths = {"best_model_path": path, "kth_best_model_path": path, "best_k_models": {path: score}}
+        super().load_state_dict(state_dict | {"dirpath": self.dirpath} | (paths if score is not None else {}))
+
+
 def checkpoint_callbacks(folder: Path, *, validated: bool) -> list[ModelCheckpoint]:
-    best = ModelCheckpoint(folder, "best", monitor="val/psnr", mode="max", enable_version_counter=False)
+    best = MovableCheckpoint(folder, "best", monitor="val/psnr", mode="max", enable_version_counter=False)
     # `save_last` would write the last checkpoint only in epochs that also improve on the best.
-    last = ModelCheckpoint(folder, "last", save_on_train_epoch_end=True, enable_version_counter=False)
+    last = MovableCheckpoint(folder, "last", save_on_train_epoch_end=True, enable_version_counter=False)
     return [best, last] if validated else [last]
 
 

@@ -44,7 +44,9 @@ def score_network(
         scores = zip(scorer(outputs, references), scorer(inputs, references), strict=True)
         for index, (after, before) in enumerate(scores):
             name = batch["name"][index]
-            scored.append(ScoredImage(name, fingerprint(inputs[index]), batch["group"][index] or None, after, before))
+            # `uie score` sees references but not always inputs, and reports join the two by fingerprint.
+            identity = fingerprint(inputs[index] if references is None else quantise(references[index]))
+            scored.append(ScoredImage(name, identity, batch["group"][index] or None, after, before))
             for kind, images in (("input", inputs), ("output", outputs), ("reference", references)):
                 if pictures is not None and images is not None:
                     write_png(quantise(images[index]), (pictures / kind / name).with_suffix(".png"))

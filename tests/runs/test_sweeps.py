@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+import torch
+
+from uie_lightning.runs.launching import free_slot
+
+TRAIN = [sys.executable, "-m", "uie_lightning.train"]
+DDP = ("trainer=ddp", "trainer.devices=2")
+
+
+def results_in(folder):
+    return [json.loads(path.read_text()) for path in sorted(folder.glob("*/results.json"))]
+
+
+def train(folder, *overrides):
+    subprocess.run([*TRAIN, *overrides], cwd=folder, check=True, timeout=600)
+
+
+def test_a_failing_job_stops_no_other_and_is_reported(hydra_command, tiny, tmp_path):
+    with pytest.raises(SystemExit, match=r"(?s)1 of the jobs failed.*model\.width=5.*must be even"):
+        hydra_command("train", tmp_path, "-m", *tiny, "model.width=5,4")
+    assert len(results_in(tmp_path)) == 1 and (tmp_path / "report.html").exists()
+
+
+def test_each_job_records_its_own_wandb_run(hydra_command, tiny, tmp_path):
+    from wandb.proto.wandb_internal_pb2 import Record
+
+    hydra_command("train", tmp_path, "-m", *tiny, "logger=offline", "trainer.log_every_n_steps=1", "seed=0,1")
+    runs = []
+    for path in sorted(tmp_path.glob("*/wandb/offline-run-*/*.wandb")):
+        records = [Record.FromString(data) for data in wandb_records(path)]
+        runs += [record.run for record in records if record.HasField("run")][:1]
+        logged = {item.key or item.nested_key[0] for record in records for item in record.history.item}
+        assert {
+            "train/l1",
+            "lr-AdamW",
+            "val/psnr",
+            "val/preview",
+            "speed/images_per_second",
+            "test/per_image",
+        } <= logged
+        summary = {i.key or i.nested_key[0]: i.value_json for record in records for i in record.summary.update}
+        results = json.loads((path.parents[2] / "results.json").read_text())
+        assert float(summary["test/psnr"]) == results["scores"]["psnr"]["mean"] and "best/val/psnr" in summary
+    assert [run.display_name[-6:] for run in runs] == ["seed=0", "seed=1"]
+    assert runs[0].run_id != runs[1].run_id and runs[0].run_group == runs[1].run_group != ""
+
+
+def wandb_records(path):
+    """A W&B log is a LevelDB log after a header: blocks of 32 KiB, in which a record may come in pieces."""
+    data, position, record = path.read_bytes(), 7, b""
+    while position + 7 <= len(data):
+        if (left := -position % 32768) < 7:
+            position += left
+        length, kind = int.from_bytes(data[position + 4 : position + 6], "little"), data[position + 6]
+        record += data[position + 7 : position + 7 + length]
+        position += 7 + length
+        if kind in (1, 4):
+            yield record
+            record = b""
+
+
+def test_a_killed_run_resumes_to_the_same_weights(hydra_command, tiny, tmp_path):
+    overrides = (*tiny, "trainer.max_epochs=8", "trainer.deterministic=true", "model.dropout=0.2")
+    train(tmp_path, *overrides, "hydra.run.dir=whole")
+    with subprocess.Popen([*TRAIN, *overrides, "hydra.run.dir=killed"], cwd=tmp_path) as process:
+        while process.poll() is None and not (tmp_path / "killed/checkpoints/last.ckpt").exists():
+            time.sleep(0.01)
+        time.sleep(0.2)
+        process.kill()
+    assert not (tmp_path / "killed/results.json").exists()
+    (tmp_path / "killed").rename(tmp_path / "moved")
+    train(tmp_path, *overrides, "hydra.run.dir=moved")
+    for name in ("last", "best"):
+        whole, moved = (torch.load(tmp_path / f"{run}/checkpoints/{name}.ckpt") for run in ("whole", "moved"))
+        torch.testing.assert_close(moved["state_dict"], whole["state_dict"], atol=0, rtol=0)
+    whole, moved = (
+        pd.read_csv(tmp_path / f"{run}/logs/metrics.csv")["val/psnr"].dropna() for run in ("whole", "moved")
+    )
+    assert list(whole) == list(moved)
+
+
+def test_two_processes_share_one_folder_and_count_each_image_once(hydra_command, write_pictures, tiny, tmp_path):
+    names = [f"{number}.png" for number in range(20)]
+    inputs, references = write_pictures(tmp_path / "in", names, tint=(0.3, 1, 1)), write_pictures(tmp_path / "r", names)
+    data = ("data=paired", f"data.inputs={inputs}", f"data.references={references}")
+    train(tmp_path, *DDP, *data, *tiny[1:], "data.test_share=0.25", "logger=offline")
+    (folder,) = (tmp_path / "outputs").iterdir()
+    assert len(pd.read_csv(folder / "per_image.csv")) == 5 and len(list(folder.glob("wandb/offline-run-*"))) == 1
+    alone = hydra_command("evaluate", tmp_path / "alone", f"checkpoint={folder}/checkpoints/best.ckpt", *data)
+    assert alone["scores"]["psnr"] == pytest.approx(results_in(folder.parent)[0]["scores"]["psnr"])
+
+
+@pytest.mark.parametrize(
+    "launch",
+    [DDP, ("hydra/launcher=per_gpu", "hydra.launcher.n_jobs=2"), ("hydra/launcher=submitit_local",)],
+    ids=["ddp", "joblib", "submitit"],
+)
+def test_a_sweep_of_two_jobs_ends(tiny, tmp_path, launch):
+    train(tmp_path, "-m", *launch, *tiny, "logger=offline", "seed=0,1")
+    assert [results["seed"] for results in results_in(tmp_path / "outputs")] == [0, 1]
+    assert len(list(tmp_path.glob("outputs/*/wandb/offline-run-*"))) == 2
+
+
+def test_a_job_takes_the_slot_that_is_free(tmp_path):
+    with free_slot(tmp_path, 2) as first:
+        with free_slot(tmp_path, 2) as second:
+            assert (first, second) == (0, 1)
+        with free_slot(tmp_path, 2) as third:
+            assert third == 1
