@@ -46,7 +46,7 @@ def collect_sets(folders: Sequence[Path], split: Path | None = None) -> dict[Pat
     """Map each image to the name of its set: its folder, or for the first folder its part of `split`."""
     # abspath, unlike resolve, keeps the names by which the user knows linked folders.
     roots = [Path(os.path.abspath(folder)) for folder in folders]  # noqa: PTH100
-    sets = {}
+    sets: dict[Path, str] = {}
     for root in reversed(roots):
         namesakes = [other for other in roots if other.name == root.name]
         base = root.parent if len(set(namesakes)) == 1 else _shared_parent(namesakes)

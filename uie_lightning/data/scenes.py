@@ -51,7 +51,8 @@ def scene_groups(paths: Sequence[Path]) -> list[int]:
 def describe(paths: Sequence[Path]) -> Descriptions:
     network = _backbone()
     mean, deviation = (torch.tensor(network.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
-    vectors, fingerprints = [], []
+    vectors = []
+    fingerprints: list[str] = []
     starts = range(0, len(paths), _BATCH)
     for start in track(starts, f"Comparing {len(paths)} images", console=Console(stderr=True), transient=True):
         images = torch.stack([read_rgb(path, _SIDE) for path in paths[start : start + _BATCH]])
