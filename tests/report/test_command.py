@@ -3,19 +3,16 @@ import json
 import re
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from uie_lightning.cli.report import report as command
+from uie_lightning.cli import app
 from uie_lightning.errors import UserError
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    app = typer.Typer()
-    app.command()(command)
-    return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
+    return lambda *arguments: CliRunner().invoke(app, ["report", *arguments], catch_exceptions=False)
 
 
 def charts(written):
@@ -91,6 +88,12 @@ def test_the_gallery_keeps_every_methods_worst_image_and_the_best(make_run, repo
     chosen = {gallery["names"][int(position)] for position in gallery["aspects"]}
     assert len(chosen) == 4
     assert chosen > {"0.png", "9.png", "19.png"}
+
+
+def test_pictures_are_found_by_stem(make_run, report):
+    inputs = make_run("a", "a", [20], pictures=True) / "pictures/input"
+    (inputs / "0.png").rename(inputs / "0.JPG")
+    assert report().text(".html").count('<script type="text/plain"') == 3
 
 
 def test_charts_show_curves_and_costs_with_names_as_text(make_run, report):

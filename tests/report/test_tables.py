@@ -28,7 +28,7 @@ def test_the_best_is_bold_in_each_scores_own_direction_and_the_input_is_not_rank
         {"protocol": {"image_size": 256, "uiqm_variant": "block8"}},
         {"inputs": {"psnr": [17, 18]}},
     ],
-    ids=["images", "size", "variant", "references"],
+    ids=["images", "size", "variant", "inputs"],
 )
 def test_other_images_or_protocols_are_never_ranked_together(make_run, report, other):
     make_run("a", "a", [20, 21], inputs={"psnr": [15, 16]})
@@ -93,8 +93,9 @@ def test_groups_stand_apart(make_run, report):
 
 
 def test_subsets_and_leaks_are_stated(make_run, report):
-    make_run("a", "a", [20, 21, 22], subset=True, duplicates_in_training=2)
+    make_run("a", "a", [20, 21, 22], subset=True, duplicates_in_training=2, excluded_as_trained_on=["9.png"])
     text = report().text(".html")
+    assert "1 image that a model was trained on" in text
     assert "only a part of the dataset" in text
     assert "a duplicate of 2 of the 3 test images" in text
 
@@ -109,6 +110,19 @@ def test_published_figures_are_marked_and_not_ranked(make_run, report):
     assert written.row(method="PCAFA-Net", metric="psnr")["source"].startswith("published: Cheng")
     assert not written.problems
     assert "other datasets" in report(published=["dual_attention"]).problems[0]
+
+
+def test_a_scored_folder_joins_the_runs_on_its_images_under_their_dataset(make_run, report):
+    make_run("a", "theirs", [20, 21], dataset="GT")
+    make_run("b", "workhorse", [22, 23], seed=0)
+    written = report(published=["pcafa_ablation"])
+    assert {row["dataset"] for row in written.rows(source="measured")} == {"LSUI"}
+    assert "27.744" in written.text(".md")
+
+
+def test_one_image_gives_no_interval(make_run, report):
+    make_run("a", "a", [20], inputs={"psnr": [15]})
+    assert "difference from" not in report().text(".md")
 
 
 def test_many_test_sets_spread_over_several_tables(make_run, report):

@@ -74,6 +74,10 @@ class Benchmark:
         return self.runs[0].results
 
     @property
+    def dataset(self) -> str:
+        return _dataset_title(self.runs).lower()
+
+    @property
     def description(self) -> str:
         images = counted(self.results["image_count"], "image")
         return f"{images}, test set {self.results['test_set'][:8]}, {settings_text(self.results['protocol'])}"
@@ -114,9 +118,9 @@ def arrange(runs: Sequence[Run]) -> list[Benchmark]:
             comparable.append([run])
         else:
             peers.append(run)
-    comparable.sort(key=lambda peers: (_dataset_title(peers[0]), -len(peers)))
+    comparable.sort(key=lambda peers: (_dataset_title(peers), -len(peers)))
 
-    titles = [_dataset_title(peers[0]) for peers in comparable]
+    titles = [_dataset_title(peers) for peers in comparable]
     benchmarks = []
     for position, (title, peers) in enumerate(zip(titles, comparable, strict=True)):
         if titles.count(title) > 1:
@@ -127,15 +131,16 @@ def arrange(runs: Sequence[Run]) -> list[Benchmark]:
     return benchmarks
 
 
-def _dataset_title(run: Run) -> str:
-    name = printable(run.results["dataset"])
+def _dataset_title(runs: Sequence[Run]) -> str:
+    # A run folder knows its dataset. A scored folder, which has no seed, may only have guessed from a folder name.
+    name = printable(max(runs, key=lambda run: "seed" in run.results).results["dataset"])
     return name.upper() if name.lower() in _ACRONYMS else name
 
 
 def _comparable(run: Run, other: Run) -> bool:
     if any(run.results[key] != other.results[key] for key in ("test_set", "protocol")):
         return False
-    # Fingerprints cover only the inputs. Other references show as another PSNR of those same inputs.
+    # Fingerprints cover only the references. Other inputs, such as other synthetic water, show in the inputs' PSNR.
     first, second = (((r.results.get("input_scores") or {}).get("psnr") or {}).get("mean") for r in (run, other))
     return first is None or second is None or math.isclose(first, second, abs_tol=0.01)
 

@@ -11,10 +11,10 @@ _NAMES_SHOWN = 3
 
 
 def cautions_about(benchmarks: Sequence[Benchmark]) -> Iterator[str]:
-    for dataset, count in Counter(benchmark.results["dataset"].lower() for benchmark in benchmarks).items():
+    for dataset, count in Counter(benchmark.dataset for benchmark in benchmarks).items():
         if count > 1:
-            titles = ", ".join(b.title for b in benchmarks if b.results["dataset"].lower() == dataset)
-            yield f"{titles} differ in their test images, references or protocol, and are not ranked together."
+            titles = ", ".join(b.title for b in benchmarks if b.dataset == dataset)
+            yield f"{titles} differ in their test images or protocol, and are not ranked together."
     for benchmark in benchmarks:
         yield from (f"{benchmark.title}: {caution}." for caution in _about_data(benchmark))
         yield from (f"{benchmark.title}: {caution}." for caution in _about_undefined_scores(benchmark))
@@ -23,6 +23,8 @@ def cautions_about(benchmarks: Sequence[Benchmark]) -> Iterator[str]:
 def _about_data(benchmark: Benchmark) -> Iterator[str]:
     if any(run.results.get("subset") for run in benchmark.runs):
         yield "only a part of the dataset was used, so the scores cannot be compared with published ones"
+    if excluded := {name for run in benchmark.runs for name in run.results.get("excluded_as_trained_on") or ()}:
+        yield f"{counted(len(excluded), 'image')} that a model was trained on had to be left out"
     leaks = {
         method.label: max(run.results.get("duplicates_in_training") or 0 for run in method.runs)
         for method in benchmark.methods

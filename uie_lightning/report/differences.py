@@ -23,20 +23,24 @@ class Difference:
         return "better" if self.low * metric.sign > 0 else "worse"
 
 
-def paired_difference(scores: np.ndarray, baseline: np.ndarray) -> Difference | None:
+def paired_difference(scores: np.ndarray, baseline: np.ndarray, scenes: np.ndarray) -> Difference | None:
     """The mean of `scores` − `baseline` (each runs × images) and its 95% percentile interval.
 
     Images are resampled in pairs and each side's runs on their own, so the interval covers the luck of both the test
-    set and the seeds. Only images that every run defines count. With fewer than two there is no interval.
+    set and the seeds. Images with the same entry in `scenes` are not independent, and are drawn together.
+    Only images that every run defines count. With fewer than two scenes there is no interval.
     """
     shared = ~(np.isnan(scores).any(axis=0) | np.isnan(baseline).any(axis=0))
-    if not scores.size or not baseline.size or shared.sum() < 2:
+    distinct, scene_of_image = np.unique(scenes[shared], return_inverse=True)
+    if not scores.size or not baseline.size or len(distinct) < 2:
         return None
-    image_weights = _resampling_weights(int(shared.sum()), 0)
-    resampled = [
-        (image_weights @ side[:, shared].T * _resampling_weights(len(side), stream)).sum(axis=1)
-        for stream, side in enumerate((scores, baseline), start=1)
-    ]
+    scene_weights = _resampling_weights(len(distinct), 0)
+    image_counts = scene_weights @ np.bincount(scene_of_image)
+    resampled = []
+    for stream, side in enumerate((scores, baseline), start=1):
+        scene_sums = np.stack([np.bincount(scene_of_image, run[shared]) for run in side], axis=1)
+        run_weights = _resampling_weights(len(side), stream)
+        resampled.append((scene_weights @ scene_sums * run_weights).sum(axis=1) / image_counts)
     low, high = np.percentile(resampled[0] - resampled[1], [2.5, 97.5])
     # Rounding keeps floating-point noise from making equal scores differ.
     mean, low, high = np.round([scores[:, shared].mean() - baseline[:, shared].mean(), low, high], 9) + 0.0
@@ -46,7 +50,9 @@ def paired_difference(scores: np.ndarray, baseline: np.ndarray) -> Difference | 
 def difference(method: Method, baseline: Method | None, metric: Metric) -> Difference | None:
     if baseline is None or method is baseline:
         return None
-    return paired_difference(method.per_image(metric), baseline.per_image(metric))
+    # Synthetic sets show one reference, and so one fingerprint, under several kinds of water.
+    scenes = np.array([image.fingerprint for image in (method.runs or baseline.runs)[0].images])
+    return paired_difference(method.per_image(metric), baseline.per_image(metric), scenes)
 
 
 def find_method(benchmark: Benchmark, label: str) -> Method | None:
@@ -62,7 +68,7 @@ def choose_baseline(benchmark: Benchmark, wanted: str | None) -> Method | None:
         return benchmark.untouched
     # A variant's label is its full model's plus what changed. A part that is switched on is no change.
     words = {
-        method: {word for word in method.label.split() if not word.lower().endswith(("=true", "=full"))}
+        method: {word for word in method.label.split() if not word.lower().endswith("=true")}
         for method in benchmark.methods
     }
     variants = {method: sum(own < other for other in words.values()) for method, own in words.items()}
@@ -71,7 +77,7 @@ def choose_baseline(benchmark: Benchmark, wanted: str | None) -> Method | None:
     return benchmark.ranking(benchmark.metrics[0])[0]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _resampling_weights(count: int, stream: int) -> np.ndarray:
     """RESAMPLES × count: each item's share of each resample. Seeded, so the same runs give the same report."""
     return np.random.default_rng(stream).multinomial(count, np.full(count, 1 / count), size=RESAMPLES) / count

@@ -42,6 +42,8 @@ def to_html(
         curves=curves,
         cost_charts=cost_charts,
         benchmarks=benchmarks,
+        # With one method there is nothing to rank, and the pictures say most.
+        gallery_first=counts["method"] == 1 and bool(gallery.pictures),
         galleries=gallery.data,
         pictures=gallery.pictures,
     )

@@ -24,7 +24,7 @@ pcafa_comparison:
 pcafa_complexity:
   - source: >-
       Cheng et al., Sensors 25(6):1861, 2025, Table 3, which calls the operations FLOPs;
-      several of its counts differ from the released networks'
+      several of its counts do not match the released networks
     columns: [["", parameters], ["", multiply_adds], ["", seconds_per_image]]
     rows:
       FUnIEGAN: [7.01 M, 10.23 G, 0.02 s]

@@ -11,11 +11,12 @@ import pandas as pd
 import yaml
 
 from uie_lightning.errors import UserError
+from uie_lightning.imaging.folders import IMAGE_SUFFIXES
 from uie_lightning.metrics.results import ScoredImage, read_results
 from uie_lightning.metrics.results_table import printable
 
 _REQUIRED = {"method", "dataset", "test_set", "protocol"}
-_PROVENANCE = ("seed", "backbone", "hardware", "git_commit", "versions")
+_PROVENANCE = ("seed", "split", "backbone", "hardware", "git_commit", "versions")
 # The settings that make two runs different experiments rather than two seeds of one.
 _EXPERIMENT_SETTING = re.compile(r"(model|recipe|loss|optim)\.|data\.batch_size$|trainer\.(max_|precision$)")
 
@@ -49,7 +50,9 @@ class Run:
         if folder is None:
             return None
         path = self.folder / folder / self.images[position].name
-        return next((path for path in (path, path.with_suffix(".png")) if path.is_file()), None)
+        # Files pair by stem, so an output's input may be of another format.
+        suffixes = (path.suffix, *sorted(IMAGE_SUFFIXES), *map(str.upper, sorted(IMAGE_SUFFIXES)))
+        return next(filter(Path.is_file, map(path.with_suffix, suffixes)), None)
 
 
 def find_runs(folders: Sequence[Path]) -> tuple[list[Run], list[str]]:

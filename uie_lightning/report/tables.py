@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from uie_lightning.metrics.names import FULL_REFERENCE
+from uie_lightning.metrics.results_table import printable
 from uie_lightning.report.benchmarks import INPUT_LABEL, Benchmark, Method
 from uie_lightning.report.differences import difference
 from uie_lightning.report.published import PublishedTable
 from uie_lightning.report.quantities import COSTS, Metric, counted
-from uie_lightning.report.run_folders import settings_text
 
 # More test sets side by side fit neither a page nor a screen.
 _TEST_SETS_PER_TABLE = 3
@@ -67,9 +67,10 @@ class Table:
 
 def build_tables(baselines: dict[Benchmark, Method | None], published: list[PublishedTable]) -> dict[str, list[Table]]:
     benchmarks = list(baselines)
+    differences = [_difference_table(benchmark, base) for benchmark, base in baselines.items() if base]
     return {
         "scores": _score_tables(benchmarks, published),
-        "differences": [_difference_table(benchmark, base) for benchmark, base in baselines.items() if base],
+        "differences": [table for table in differences if any(block.rows for block in table.blocks)],
         "costs": _cost_tables(benchmarks, published),
         "worst_cases": [_worst_case_table(benchmark) for benchmark in benchmarks],
     }
@@ -85,10 +86,11 @@ def _score_tables(benchmarks: Sequence[Benchmark], published: list[PublishedTabl
             slots = [(benchmark, metric) for benchmark in shown for metric in metrics[benchmark]]
             caption = " ".join(f"{benchmark.title}: {benchmark.description}." for benchmark in shown)
             table = _score_table(title, caption, slots)
-            keys = [(benchmark.results["dataset"].lower(), metric.name) for benchmark, metric in slots]
+            keys = [(benchmark.dataset, metric.name) for benchmark, metric in slots]
             tables.append(replace(table, blocks=table.blocks + _published_blocks(published, keys)))
     for benchmark in benchmarks:
-        if slots := [(group, metric) for group in benchmark.groups for metric in benchmark.metrics]:
+        decisive = [metric for metric in benchmark.metrics if metric.name in FULL_REFERENCE] or benchmark.metrics
+        if slots := [(group, metric) for group in benchmark.groups for metric in decisive]:
             sizes = (
                 f"{group.title}: {counted(len(group.methods[0].scores[0]), 'image')}." for group in benchmark.groups
             )
@@ -155,19 +157,17 @@ def _difference_column(benchmark: Benchmark, baseline: Method, metric: Metric) -
 
 
 def _cost_tables(benchmarks: Sequence[Benchmark], published: list[PublishedTable]) -> list[Table]:
-    tables = []
+    tables: list[Table] = []
     for benchmark in benchmarks:
         cells = {cost: column for cost in COSTS if (column := _cost_column(benchmark, cost.name, cost.text))}
         if not cells:
             continue
-        machines = {
-            settings_text({"hardware": run.results["hardware"]})
-            for run in benchmark.runs
-            if run.results.get("hardware")
-        }
+        machines = {printable(str(run.results["hardware"])) for run in benchmark.runs if run.results.get("hardware")}
         caption = f"Means over runs, at image_size={benchmark.results['protocol'].get('image_size')}."
         if machines:
-            caption += f" Times are as the runs recorded them, with {'; '.join(sorted(machines))}."
+            caption += (
+                f" Times are as the runs recorded them, not a benchmark. Hardware: {'; '.join(sorted(machines))}."
+            )
         # The papers' costs belong to no test set, so once is enough.
         theirs = [] if tables else _published_blocks(published, [("", cost.name) for cost in cells])
         blocks = _blocks(list(cells.values())) + theirs
@@ -184,7 +184,8 @@ def _worst_case_table(benchmark: Benchmark) -> Table:
     metric = benchmark.metrics[0]
     cells: list[dict[str, Cell]] = [{} for _ in benchmark.names[:_WORST_CASES]]
     for method in benchmark.methods:
-        for column, (position, value) in zip(cells, method.worst_first(metric).to_dict().items(), strict=False):
+        worst = method.worst_first(metric)
+        for column, position, value in zip(cells, worst.index, worst, strict=False):
             column[method.label] = Cell(benchmark.names[position], f"({metric.text(value)})")
     columns = [Column(title, is_text=True) for title in ("Worst", "Second", "Third")[: len(cells)]]
     caption = f"Each method's worst images by {metric.title}, averaged over its seeds."
@@ -199,11 +200,13 @@ def _blocks(columns: Sequence[dict[str, Cell]]) -> list[Block]:
 
 
 def _published_blocks(published: list[PublishedTable], keys: list[tuple[str, str]]) -> list[Block]:
+    """`keys` names each column. Where a dataset has several test sets, its figures stand under the first."""
+    firsts = [key if keys.index(key) == position else None for position, key in enumerate(keys)]
     return [
         Block(
             "published",
             {
-                method: [Cell(figures[key]) if key in figures else Cell() for key in keys]
+                method: [Cell(figures[key]) if key and key in figures else Cell() for key in firsts]
                 for method, figures in table.rows.items()
             },
             f"Published, not measured here, under the authors' own conditions: {table.source}",

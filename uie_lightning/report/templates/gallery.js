@@ -13,6 +13,7 @@ const metric = () => gallery().metrics[byId("metric").value];
 const side = (id) => gallery().sources[byId(id).value];
 const score = (source, image) => source.scores[metric().name]?.[image] ?? null;
 const formatted = (value) => (value === null ? "–" : value.toFixed(metric().digits));
+const hasPictures = ({ aspects }) => Object.keys(aspects).length > 0;
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
 function element(tag, properties = {}, ...children) {
@@ -109,7 +110,7 @@ function renderViewer() {
   const { names, aspects, sources } = gallery();
   byId("viewer-name").textContent = `${names[image]} · ${view.position + 1} of ${shown.length} · ${metric().title}`;
   viewer.style.setProperty("--aspect", aspects[image]);
-  viewer.style.setProperty("--thumb", sources.length > 4 ? "9.5rem" : "16rem");
+  viewer.style.setProperty("--thumb", sources.length > 4 ? "8.5rem" : "16rem");
   byId("stage").replaceChildren(comparison(image));
   byId("strip").replaceChildren(...sources.map((source, index) => thumbnail(source, index, image)));
 }
@@ -195,14 +196,13 @@ function renderSelection() {
 }
 
 function renderGallery() {
-  const { sources, metrics, left, right, caption, aspects } = gallery();
+  const { sources, metrics, left, right, caption } = gallery();
   const labels = sources.map((source) => source.label);
   fillSelect("left", labels, left);
   fillSelect("right", labels, right);
   fillSelect("metric", metrics.map(({ title }) => title), 0);
   byId("gallery-caption").textContent = caption;
-  const hasPictures = Object.keys(aspects).length > 0;
-  for (const node of document.querySelectorAll(".needs-pictures")) node.hidden = !hasPictures;
+  for (const node of document.querySelectorAll(".needs-pictures")) node.hidden = !hasPictures(gallery());
   renderSelection();
 }
 
@@ -234,5 +234,5 @@ document.addEventListener("keydown", (event) => {
 });
 viewer.onclose = () => renderCards(page);
 
-fillSelect("test-set", galleries.map(({ title }) => title), 0);
+fillSelect("test-set", galleries.map(({ title }) => title), Math.max(0, galleries.findIndex(hasPictures)));
 renderGallery();
