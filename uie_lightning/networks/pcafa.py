@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from uie_lightning.networks.acram import ACRAM
 from uie_lightning.networks.agsm import AGSM
@@ -31,6 +33,22 @@ class ResidualBlock(nn.Module):
         return features + self.second(self.first(features))
 
 
+class ColourSkip(nn.Module):
+    """The input plus a mix, at first zero, of its pixels and its mean colour.
+
+    Instance norms hide the mean colour from the trunk, so a plain skip would pass on a cast that nothing can measure.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pixel_mix = nn.Parameter(torch.zeros(3, 3, 1, 1))
+        self.mean_mix = nn.Parameter(torch.zeros(3, 3, 1, 1))
+
+    def forward(self, images: Tensor) -> Tensor:
+        mean = images.mean((2, 3), keepdim=True)
+        return images + functional.conv2d(images, self.pixel_mix) + functional.conv2d(mean, self.mean_mix)
+
+
 class PCAFANet(ImageNetwork):
     """With `skip`, the network adds a correction that starts at zero to its input; the paper has no such path."""
 
@@ -57,7 +75,7 @@ class PCAFANet(ImageNetwork):
             attention = [FSSAM(convolution.out_channels, shortcut=fssam_shortcut)] if fssam else []
             return _normalised(convolution, activation, *attention)
 
-        self.skip = skip
+        self.skip = ColourSkip() if skip else None
         self.agsm = AGSM(width=agsm_width) if agsm else nn.Identity()
         self.acram = ACRAM(colour_spaces=colour_spaces) if acram else nn.Identity()
         self.erfl = _normalised(_reflecting(3 * len(colour_spaces) if acram else 3, width, 7), nn.ReLU())
@@ -75,4 +93,4 @@ class PCAFANet(ImageNetwork):
     def enhance(self, images: Tensor) -> Tensor:
         features = self.erfl(self.acram(self.agsm(images)))
         output = self.pusl(self.up(self.blocks(self.down(features))))
-        return images + output if self.skip else output.tanh()
+        return output.tanh() if self.skip is None else self.skip(images) + output
