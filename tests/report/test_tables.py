@@ -70,6 +70,16 @@ def test_runs_with_other_settings_are_not_taken_for_seeds(make_run, report):
     assert rows == {"net recipe.epochs=1": "1", "net recipe.epochs=100": "2"}
 
 
+def test_overrides_that_all_trained_methods_share_are_stated_once(make_run, report):
+    make_run("a", "net recipe.epochs=3", [20], parameters=9)
+    assert report().row()["method"] == "net recipe.epochs=3"
+    make_run("b", "net recipe.epochs=3 agsm=False", [21], parameters=8)
+    make_run("c", "udcp", [15], parameters=0)
+    written = report()
+    assert [row["method"] for row in written.rows()] == ["net", "net agsm=False", "udcp"]
+    assert written.text(".md").count("recipe.epochs=3") == 1
+
+
 def test_a_repeated_seed_is_one_run_if_it_scored_the_same_and_a_row_apart_if_not(make_run, report):
     make_run("trained", "net", [20, 21], seed=0)
     make_run("evaluated", "net", [20, 21], seed=0)

@@ -109,6 +109,19 @@ class Benchmark:
         ]
 
 
+def shorten_labels(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
+    """Take the overrides that all trained methods share out of their labels, where they bury what differs."""
+    labels = {run.results["method"] for run in runs if run.results.get("parameters")}
+    if len(labels) < 2:
+        return list(runs), []
+    shared = sorted(word for word in set.intersection(*(set(label.split()[1:]) for label in labels)) if "=" in word)
+    short = {label: " ".join(word for word in label.split() if word not in shared) for label in labels}
+    methods = (short.get(run.results["method"], run.results["method"]) for run in runs)
+    return [
+        replace(run, results=run.results | {"method": method}) for run, method in zip(runs, methods, strict=True)
+    ], shared
+
+
 def arrange(runs: Sequence[Run]) -> list[Benchmark]:
     """The benchmarks among `runs`, by dataset. Several on one dataset are numbered, the largest first."""
     comparable: list[list[Run]] = []

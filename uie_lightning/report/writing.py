@@ -9,7 +9,7 @@ from uie_lightning.imaging.atomic import atomic_path
 from uie_lightning.metrics.results import write_csv
 from uie_lightning.metrics.results_table import printable
 from uie_lightning.report import latex, markdown, records
-from uie_lightning.report.benchmarks import Benchmark, arrange
+from uie_lightning.report.benchmarks import Benchmark, arrange, shorten_labels
 from uie_lightning.report.cautions import cautions_about
 from uie_lightning.report.defaults import GALLERY_IMAGES, TITLE
 from uie_lightning.report.differences import choose_baseline, find_method
@@ -35,6 +35,7 @@ def write_report(
     _check_destination(output)
     figures = load_published(published)
     runs, problems = find_runs(folders)
+    runs, shared_overrides = shorten_labels(runs)
     arranged = arrange(runs)
     benchmarks = [benchmark for benchmark in arranged if benchmark.metrics]
     problems += [f"Left out {b.title}: none of its scores is defined" for b in arranged if not b.metrics]
@@ -53,6 +54,8 @@ def write_report(
     gallery = Gallery(benchmarks=benchmarks, image_count=gallery_images)
     problems += gallery.problems
     cautions = [*cautions_about(benchmarks), *(f"{problem}." for problem in problems)]
+    if shared_overrides:
+        cautions.insert(0, printable(f"Every trained method ran with {' '.join(shared_overrides)}."))
 
     title = printable(title)
     texts = {
