@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from scipy.interpolate import RegularGridInterpolator
+
+from uie_lightning.enhance import enhance
+from uie_lightning.errors import UserError
+from uie_lightning.weights.store import load_model
+
+
+def read_cube(path):
+    header, *lines = path.read_text().splitlines()
+    size = int(header.removeprefix("LUT_3D_SIZE "))
+    table = np.loadtxt(lines).reshape(size, size, size, 3).transpose(2, 1, 0, 3)
+    return RegularGridInterpolator([np.linspace(0, 255, size)] * 3, table * 255)
+
+
+def test_onnx_takes_any_size_and_matches_pytorch(uie, tmp_path, reef):
+    runtime = pytest.importorskip("onnxruntime")
+    assert uie("export", "-o", tmp_path / "a.onnx").exit_code == 0
+    image = torch.from_numpy(reef(131, 57)).permute(2, 0, 1)[None] / 255
+    (result,) = runtime.InferenceSession(tmp_path / "a.onnx").run(None, {"image": image.numpy()})
+    with torch.no_grad():
+        assert np.allclose(result, load_model("tonefield-uieb").network(image).clamp(0, 1), atol=2e-3)
+
+
+def test_safetensors_load_again_and_are_not_replaced_unasked(uie, tmp_path, reef):
+    path = tmp_path / "a.safetensors"
+    uie("export", "-o", path)
+    assert np.array_equal(enhance(reef(), path), enhance(reef()))
+    with pytest.raises(UserError, match="--overwrite"):
+        uie("export", "-o", path)
+
+
+@pytest.mark.parametrize(("model", "share_left"), [("tonefield-uieb", 0.35), ("identity", 0)])
+def test_a_cube_table_reproduces_most_of_the_correction(uie, tmp_path, reef, model, share_left):
+    pixels = reef(200, 150)
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    uie("export", tmp_path / "a.png", "-o", tmp_path / "a.cube", "--model", model)
+    wanted = enhance(pixels, model).astype(float)
+    error = np.abs(read_cube(tmp_path / "a.cube")(pixels.astype(float)) - wanted).mean()
+    assert error <= share_left * np.abs(wanted - pixels).mean() + 0.1

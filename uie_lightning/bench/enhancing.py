@@ -1,0 +1,139 @@
+"""What correcting frames, photos and video costs, and how steady and faithful the fast paths are."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from uie_lightning.bench.timing import Row, comparison_row, median_seconds
+from uie_lightning.enhance.batch import PHOTO_WORKERS, Batch
+from uie_lightning.enhance.correctors import NativeCorrector, TwoStepCorrector, build_corrector
+from uie_lightning.enhance.pixels import limit_size
+from uie_lightning.enhance.plan import Job, plan_jobs
+from uie_lightning.enhance.smoothing import SmoothedEstimates
+from uie_lightning.errors import UserError
+from uie_lightning.imaging.photo import Photo
+from uie_lightning.imaging.photo_reader import read_photo
+from uie_lightning.imaging.photo_writer import DEFAULT_QUALITY, write_photo
+from uie_lightning.imaging.video_frames import Planes
+from uie_lightning.imaging.video_reader import open_clip
+from uie_lightning.imaging.video_writer import transcode
+from uie_lightning.weights.store import StoredModel
+
+_CRF, _PRESET = 18, "veryfast"
+_UNCHANGED = "decoding and re-encoding unchanged"
+
+
+def frame_rows(model: StoredModel, *, repeats: int) -> list[Row]:
+    """One 1080p frame, uint8 to uint8."""
+    pixels = _scene(1920, 1080)
+    ways = build_corrector(model), NativeCorrector(network=model.network, device=torch.device("cpu"))
+    # Not in turns: PyTorch's threads keep spinning after its pass, which would slow the other.
+    ours, plain = (median_seconds(partial(way.correct, pixels), repeats=repeats)[0] for way in ways)
+    return [comparison_row("1080p frame", ours, baseline="the network in plain PyTorch", baseline_value=plain)]
+
+
+def photo_rows(model: StoredModel, folder: Path | None, *, repeats: int) -> list[Row]:
+    """A folder of photos; without one, four generated JPEGs of 12 megapixels."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if folder is None:
+            folder, photo = Path(scratch, "photos"), Photo(pixels=_scene(4000, 3000), format="JPEG")
+            for index in range(4):
+                write_photo(photo, folder / f"{index}.jpg")
+        return [_batch_row("photos", model, folder, "photo", _recode_photos, repeats)]
+
+
+def video_rows(model: StoredModel, clip: Path, *, repeats: int) -> list[Row]:
+    rows = [_batch_row("video", model, clip, "video", _recode_videos, repeats)]
+    corrector = build_corrector(model)
+    assert isinstance(corrector, TwoStepCorrector)
+    smoothed, raw = flicker(corrector, clip)
+    return [*rows, comparison_row("flicker", smoothed, baseline="no smoothing", baseline_value=raw, unit="levels")]
+
+
+def flicker(corrector: TwoStepCorrector, path: Path) -> tuple[float, float]:
+    """How much the correction changes between frames, in 8-bit levels, with smoothing and without.
+
+    Each frame is corrected with its own coefficients and with those of the frame before, so motion does not count.
+    Cuts do count.
+    """
+    smoothed = SmoothedEstimates(corrector)
+    previous, changes = None, []
+    with open_clip(path) as clip:
+        for planes in map(Planes.of, clip.frames()):
+            pixels = planes.rgb()
+            current = smoothed.update(pixels, planes.seconds), corrector.estimate(pixels)
+            # 16 bits, so that rounding neither hides nor adds small changes.
+            probe = limit_size(pixels, 320).astype(np.uint16) * (65535 // np.iinfo(pixels.dtype).max)
+            if previous is not None:
+                pairs = zip(previous, current, strict=True)
+                changes.append([cv2.absdiff(*(corrector.apply(probe, one) for one in pair)).mean() for pair in pairs])
+            previous = current
+        if not changes:
+            raise UserError("needs at least two frames")
+    with_smoothing, without = np.mean(changes, 0) / 257
+    return float(with_smoothing), float(without)
+
+
+def start_rows(model: str, *, repeats: int) -> list[Row]:
+    """The whole command on one 640×480 photo, in a new process."""
+    with tempfile.TemporaryDirectory() as scratch:
+        photo = Path(scratch, "photo.jpg")
+        write_photo(Photo(pixels=_scene(640, 480), format="JPEG"), photo)
+
+        def python(code: str, *arguments: str) -> None:
+            subprocess.run([sys.executable, "-c", code, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+        def command() -> None:
+            arguments = "enhance", str(photo), "-o", tempfile.mkdtemp(dir=scratch), "--model", model
+            python("from uie_lightning.cli import main; main()", *arguments)
+
+        ours, floor = median_seconds(command, lambda: python("import torch"), repeats=repeats)
+    return [comparison_row("cold start", ours, baseline="importing PyTorch alone", baseline_value=floor)]
+
+
+def _batch_row(
+    name: str, model: StoredModel, source: Path, kind: str, recode: Callable[[Sequence[Job]], None], repeats: int
+) -> Row:
+    def in_new_folder(work: Callable[[Sequence[Job], Path], None]) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            jobs = plan_jobs([source], Path(scratch), compare=False, annotations=False)
+            if not (jobs := [job for job in jobs if job.kind == kind]):
+                raise UserError(f"{source}: no {kind} found")
+            work(jobs, Path(scratch))
+
+    def correct(jobs: Sequence[Job], output: Path) -> None:
+        for outcome in Batch(model=model, output=output, quality=DEFAULT_QUALITY, crf=_CRF, preset=_PRESET).run(jobs):
+            if outcome.status == "failed":
+                raise UserError(outcome.messages[0])
+
+    calls = partial(in_new_folder, correct), partial(in_new_folder, lambda jobs, output: recode(jobs))
+    ours, unchanged = median_seconds(*calls, repeats=repeats)
+    return comparison_row(name, ours, baseline=_UNCHANGED, baseline_value=unchanged, time_ratio=ours / unchanged)
+
+
+def _recode_photos(jobs: Sequence[Job]) -> None:
+    with ThreadPoolExecutor(PHOTO_WORKERS) as pool:
+        list(pool.map(lambda job: write_photo(read_photo(job.source), job.target), jobs))
+
+
+def _recode_videos(jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        transcode(job.source, job.target, lambda planes: None, crf=_CRF, preset=_PRESET)
+
+
+def _scene(width: int, height: int) -> np.ndarray:
+    """Blue-green texture at every scale, which a codec finds about as hard as a reef."""
+    random = np.random.default_rng(0)
+    pixels = np.full((height, width, 3), (10, 60, 70), np.uint8)
+    for cell, contrast in ((256, 90), (32, 40), (4, 20), (1, 6)):
+        layer = random.random((height // cell + 1, width // cell + 1, 3), np.float32) * contrast * (0.4, 1, 1)
+        pixels += cv2.resize(layer.astype(np.uint8), (width, height))
+    return pixels

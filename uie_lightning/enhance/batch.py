@@ -1,0 +1,130 @@
+"""Working through a list of jobs, where one bad file does not stop the rest."""
+
+import errno
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from uie_lightning.enhance.comparison import previews, write_comparison
+from uie_lightning.enhance.correctors import FieldCorrector, build_corrector
+from uie_lightning.enhance.ledger import Ledger, model_digest
+from uie_lightning.enhance.photos import check_strength, correct_photo
+from uie_lightning.enhance.plan import Job
+from uie_lightning.errors import UserError
+from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.imaging.photo_reader import read_photo
+from uie_lightning.imaging.photo_writer import write_photo
+from uie_lightning.weights.store import StoredModel
+
+# The codecs use one core each, so two photos go at once. More would multiply the memory that large photos need.
+PHOTO_WORKERS = 2
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["written", "already done", "failed"]
+    messages: Sequence[str] = ()
+
+
+class Batch:
+    def __init__(
+        self,
+        *,
+        model: StoredModel,
+        output: Path,
+        strength: float = 1.0,
+        native: bool = False,
+        device: str = "cpu",
+        quality: int,
+        crf: int,
+        preset: str,
+        overwrite: bool = False,
+        on_frame: Callable[[Job, float], object] = lambda job, seconds: None,
+    ) -> None:
+        check_strength(strength)
+        self._corrector = build_corrector(model, native=native, device=device)
+        self._ledger = Ledger(output)
+        self._strength, self._native, self._overwrite, self._on_frame = strength, native, overwrite, on_frame
+        self._quality, self._crf, self._preset = quality, crf, preset
+        shared = {
+            "version": version("uie-lightning"),
+            "model": model_digest(model),
+            "strength": strength,
+            "native": native,
+        }
+        self._settings = {"photo": shared | {"quality": quality}, "video": shared | {"crf": crf, "preset": preset}}
+        self._failed: set[Job] = set()
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
+        """One outcome per job. Photos come first, and comparisons after what they show."""
+        pool = ThreadPoolExecutor(PHOTO_WORKERS if isinstance(self._corrector, FieldCorrector) else 1)
+        try:
+            yield from pool.map(self._attempt, [job for job in jobs if job.kind == "photo"])
+        finally:
+            pool.shutdown(cancel_futures=True)
+        # In the main thread, where Ctrl-C can stop a long clip.
+        yield from (self._attempt(job) for job in jobs if job.kind != "photo" and job.shows not in self._failed)
+
+    def _attempt(self, job: Job) -> Outcome:
+        try:
+            return self._do(job)
+        except UserError as error:
+            message = str(error) if str(error).startswith(str(job.source)) else f"{job.source}: {error}"
+        except MemoryError:
+            advice = "leave out --native" if self._native else "close other programs or use a smaller copy"
+            message = f"{job.source}: out of memory; {advice}"
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise UserError(f"{job.target}: the disk is full; make room and run the same command again") from error
+            message = f"{job.source}: {error.strerror or error}, while making {job.target}"
+        self._failed.add(job)
+        return Outcome("failed", [message])
+
+    def _do(self, job: Job) -> Outcome:
+        if not job.source.is_file():
+            raise UserError("no such file or folder")
+        settings = self._settings.get((job.shows or job).kind, {})
+        if job.target.exists():
+            objection = self._ledger.objection(job.source, job.target, settings)
+            if objection is None:
+                return Outcome("already done")
+            if not self._overwrite:
+                raise UserError(f"{job.target} exists and {objection}; pass --overwrite to replace it")
+        with atomic_path(job.target) as partial:
+            warnings = self._write(job, partial)
+            self._ledger.record(job.source, job.target, settings, written=partial)
+        return Outcome("written", [f"{job.source}: {warning}" for warning in warnings])
+
+    def _write(self, job: Job, path: Path) -> list[str]:
+        if job.shows is not None:
+            write_comparison(job.source, job.shows.target, path)
+        elif job.kind == "annotation":
+            shutil.copyfile(job.source, path)
+        elif self._strength == 0 and job.source.suffix == job.target.suffix:
+            # Encoding again would change the pixels. Reading first still reports a damaged file.
+            previews(job.source, frames=1, side=1)
+            shutil.copyfile(job.source, path)
+        elif job.kind == "photo":
+            photo = correct_photo(read_photo(job.source), self._corrector, self._strength)
+            write_photo(photo, path, quality=self._quality)
+        else:
+            return self._write_video(job, path)
+        return []
+
+    def _write_video(self, job: Job, path: Path) -> list[str]:
+        # Photos start sooner without PyAV.
+        from uie_lightning.enhance.videos import FrameCorrector
+        from uie_lightning.imaging.video_frames import Planes
+        from uie_lightning.imaging.video_writer import transcode
+
+        correct = FrameCorrector(self._corrector, strength=self._strength, native=self._native)
+
+        def change(planes: Planes) -> None:
+            correct(planes)
+            self._on_frame(job, planes.seconds)
+
+        return transcode(job.source, path, change, crf=self._crf, preset=self._preset)

@@ -1,0 +1,106 @@
+"""Writing a network as ONNX or safetensors. A file is kept only if it gives the network's own output."""
+
+import contextlib
+import io
+import logging
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from uie_lightning.errors import UserError
+from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.weights.store import StoredModel, load_model, save_weights
+
+# Half an 8-bit level.
+_TOLERANCE = 0.5 / 255
+_TRACED_SIZE = (200, 264)
+_OTHER_SIZES = ((97, 75), (320, 256))
+
+
+def export_safetensors(model: StoredModel, path: Path, *, network: str | None = None) -> float:
+    """Return the largest difference from the model's output."""
+    with atomic_path(path) as partial:
+        save_weights(model, partial)
+        return _check(model.network, load_model(partial, network=network).network, [_TRACED_SIZE])
+
+
+def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None = None) -> float:
+    """Take any height and width unless `size` fixes them. Return the largest difference from PyTorch."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        import onnxruntime
+        import onnxscript  # noqa: F401
+    except ImportError as error:
+        raise UserError("ONNX export needs an extra: pip install 'uie-lightning[export]'") from error
+    onnxruntime.disable_telemetry_events()
+    onnxruntime.set_default_logger_severity(4)
+
+    free = {2: "height", 3: "width"}
+    advice = "" if size else "; try a fixed size, such as --size 256x256"
+    with atomic_path(path) as partial:
+        try:
+            with _silence():
+                torch.onnx.export(
+                    _Clamped(model.network).eval(),
+                    (_test_picture(*(size or _TRACED_SIZE)),),
+                    partial,
+                    input_names=["image"],
+                    output_names=["enhanced"],
+                    dynamic_shapes=None if size else (free,),
+                    external_data=False,
+                    verbose=False,
+                )
+            session = onnxruntime.InferenceSession(partial.read_bytes(), providers=["CPUExecutionProvider"])
+            return _check(
+                model.network,
+                lambda images: torch.from_numpy(session.run(None, {"image": images.numpy()})[0]),
+                [size] if size else [_TRACED_SIZE, *_OTHER_SIZES],
+            )
+        except OSError:
+            raise
+        except Exception as error:  # The exporter and the runtime share no exception type.
+            cause = str(error.__cause__ or error).strip().splitlines()[0][:200]
+            raise UserError(f"{path}: {model.method} cannot be written as ONNX ({cause}){advice}") from error
+
+
+class _Clamped(nn.Module):
+    """Networks may overshoot [0, 1], which would wrap around in the caller's conversion to 8 bits."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.network(images).clamp(0, 1)
+
+
+@torch.no_grad()
+def _check(network: nn.Module, exported: Callable[[Tensor], Tensor], sizes: Sequence[tuple[int, int]]) -> float:
+    pictures = [_test_picture(*size) for size in sizes]
+    differences = [(exported(picture).clamp(0, 1) - network(picture).clamp(0, 1)).abs().max() for picture in pictures]
+    largest = float(torch.stack(differences).max())
+    if not largest <= _TOLERANCE:
+        raise UserError(f"the exported model differs from PyTorch by {largest * 255:.2g} levels")
+    return largest
+
+
+def _test_picture(height: int, width: int) -> Tensor:
+    generator = torch.Generator().manual_seed(0)
+    shapes = nn.functional.interpolate(torch.rand(1, 3, 6, 6, generator=generator), (height, width), mode="bilinear")
+    water = torch.tensor([0.3, 0.8, 0.9]).view(3, 1, 1)
+    return water * (0.8 * shapes + 0.2 * torch.rand(shapes.shape, generator=generator))
+
+
+@contextlib.contextmanager
+def _silence() -> Iterator[None]:
+    """The exporter logs, warns and prints whole graphs, even when it succeeds."""
+    logging.disable(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
