@@ -58,6 +58,13 @@ def test_files_that_cannot_be_scored_are_named_and_the_rest_are_scored(tmp_path)
     assert (results["method"], len(images), len(results["left_out"]), results["subset"]) == ("mine", 2, 3, True)
 
 
+@pytest.mark.parametrize(("shape", "recorded"), [((20, 20), 20), ((20, 30), "native")])
+def test_square_images_record_their_size_as_if_resized(tmp_path, shape, recorded):
+    write_png(textured_images(1, *shape)[0], tmp_path / "one/a.png")
+    assert score("one -o scored").exit_code == 0
+    assert read_results(tmp_path / "scored")[0]["protocol"]["image_size"] == recorded
+
+
 def test_a_run_folder_is_not_overwritten(tmp_path):
     (tmp_path / "run").mkdir()
     (tmp_path / "run/config.yaml").touch()

@@ -61,7 +61,7 @@ def score(
         raise UserError(f"{folder}: no image could be scored")
 
     method = method or folder.resolve().name
-    protocol = {"image_size": size or "native", **scorer.protocol}
+    protocol = {"image_size": scores.image_size, **scorer.protocol}
     print_results({"method": method, **summarise(scores.images, protocol=protocol)})
     if csv:
         write_csv(csv, CSV_COLUMNS, ({"name": image.name, **image.output.values} for image in scores.images))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.progress import track
+from torch import Tensor
 
 from uie_lightning.errors import UserError, name_some
 from uie_lightning.imaging.fingerprint import fingerprint
@@ -21,6 +22,12 @@ class FolderScores:
     faults: list[str] = field(default_factory=list)
     # One line for each folder of references or inputs that has files to spare, as when only a test split is scored.
     unused: list[str] = field(default_factory=list)
+    sides: set[int] = field(default_factory=set)
+
+    @property
+    def image_size(self) -> int | str:
+        """Images that are already N x N, as U45's are, compare with images that were resized to that."""
+        return min(self.sides) if len(self.sides) == 1 else "native"
 
 
 def score_folder(
@@ -47,35 +54,32 @@ def score_folder(
         return partners[other][stems[path]] if other else None
 
     for path in track(paths, "Scoring", console=Console(stderr=True), transient=True):
-        name = path.relative_to(folder).as_posix()
         try:
-            trio = path, partner(references, path), partner(inputs, path)
-            scores.images.append(_score(name, *trio, scorer=scorer, size=size))
+            image, reference, before = _read_alike(path, partner(references, path), partner(inputs, path), size=size)
         except UserError as error:
             scores.faults.append(str(error))
+            continue
+        # An output differs from method to method, so it identifies the test image only when nothing else can.
+        identity = next(fingerprint(picture[0]) for picture in (reference, before, image) if picture is not None)
+        scores_before = None if before is None else scorer(before, reference)[0]
+        name = path.relative_to(folder).as_posix()
+        scores.images.append(ScoredImage(name, identity, None, scorer(image, reference)[0], scores_before))
+        scores.sides.update(image.shape[-2:])
     return scores
 
 
-def _score(
-    name: str,
-    path: Path,
-    reference_path: Path | None,
-    input_path: Path | None,
-    *,
-    scorer: Scorer,
-    size: int | None,
-) -> ScoredImage:
-    pictures = {file: read_rgb(file, size)[None] for file in (path, reference_path, input_path) if file}
-    sizes = {file: f"{picture.shape[-1]}x{picture.shape[-2]}" for file, picture in pictures.items()}
-    for file in pictures:
-        if sizes[file] != sizes[path]:
-            raise UserError(f"{path} is {sizes[path]} but {file} is {sizes[file]}; --size N resizes both")
-    reference = pictures[reference_path] if reference_path else None
-    return ScoredImage(
-        name=name,
-        # An output differs from method to method, so it identifies the test image only when nothing else can.
-        fingerprint=fingerprint(pictures[reference_path or input_path or path][0]),
-        group=None,
-        output=scorer(pictures[path], reference)[0],
-        input=scorer(pictures[input_path], reference)[0] if input_path else None,
-    )
+def _read_alike(
+    path: Path, reference: Path | None, before: Path | None, *, size: int | None
+) -> tuple[Tensor, Tensor | None, Tensor | None]:
+    image = read_rgb(path, size)[None]
+
+    def read(other: Path | None) -> Tensor | None:
+        if other is None:
+            return None
+        partner = read_rgb(other, size)[None]
+        if partner.shape != image.shape:
+            own, its = (f"{picture.shape[-1]}x{picture.shape[-2]}" for picture in (image, partner))
+            raise UserError(f"{path} is {own} but {other} is {its}; --size N resizes both")
+        return partner
+
+    return image, read(reference), read(before)
