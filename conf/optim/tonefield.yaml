@@ -1,0 +1,10 @@
+lr: 7.0e-3
+optimizer:
+  _target_: uie_lightning.training.muon.Muon
+  lr: ${..lr}
+  betas: [0.9, 0.99]
+  weight_decay: 0.2
+schedule:
+  _target_: uie_lightning.training.schedules.cosine
+  final_lr: 1.0e-5
+  warmup: 0.05

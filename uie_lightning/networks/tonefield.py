@@ -1,0 +1,221 @@
+"""ToneField: a small network reads a thumbnail and predicts a colour correction that is cheap to apply at any size.
+
+The correction has four steps: a colour matrix with an offset, a tone curve for each channel, a second matrix, and a
+smooth field of gains and offsets. No step reads a neighbouring pixel, so edges cannot ring. The network does not
+predict these from nothing: it adjusts a contrast stretch and a histogram equalisation of the thumbnail, which lets
+it learn from a few hundred pairs.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from uie_lightning.networks.contract import ImageNetwork
+
+_THUMBNAIL = 64
+_FIELD = 16
+_KNOTS = 17
+_WAVES = 4
+_QUANTILES = (0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98)
+# The darkest and the brightest 0.3 % of the thumbnail mark the ends of a channel's range.
+_END_PIXELS = 12
+# Added to a channel's range in quadrature, so the stretch cannot blow up a channel that holds only noise.
+_LEAST_RANGE = 0.1
+# The correction fades out as the widest channel's range falls from the second of these to the first.
+_BLANK_RANGE, _USEFUL_RANGE = 0.03, 0.15
+_CELL_FEATURES = 12
+_STATISTICS = 3 * (2 * len(_QUANTILES) + 4)
+# Mix, stretch, equalisation, waves, second matrix, gate.
+_CONTROLS = (9, 6, 4, 3 * _WAVES, 9, 1)
+# Gain and offset of each channel, shared gain, local contrast.
+_FIELD_CONTROLS = (3, 3, 1, 1)
+
+
+class Correction(NamedTuple):
+    """The parts of the coefficients, in the order in which they act."""
+
+    stretch: Tensor
+    """N×3×4: a matrix and an offset, whose result is clipped to [0, 1]."""
+    curves: Tensor
+    """N×3×knots: values at evenly spaced levels, joined by lines."""
+    colour: Tensor
+    """N×3×3."""
+    field: Tensor
+    """N×6×rows×columns: three gains and three offsets, enlarged bilinearly."""
+
+    def pack(self) -> Tensor:
+        return torch.cat([part.flatten(1) for part in self], dim=1)
+
+
+class ToneField(ImageNetwork):
+    thumbnail_size = _THUMBNAIL
+    identity: Tensor
+    knots: Tensor
+    waves: Tensor
+
+    def __init__(self, *, width: int = 24, hidden: int = 96, dropout: float = 0.2) -> None:
+        super().__init__()
+        self.encoder = nn.Sequential(
+            nn.Conv2d(_CELL_FEATURES, width, 1),
+            nn.SiLU(),
+            _convolution(width, width, stride=2),
+            _convolution(width, 2 * width, stride=2),
+        )
+        self.summary = nn.Sequential(
+            nn.Linear(_STATISTICS + 2 * width, hidden),
+            nn.SiLU(),
+            nn.Dropout(dropout),
+            nn.Linear(hidden, hidden),
+            nn.SiLU(),
+        )
+        self.embedding = nn.Conv2d(_CELL_FEATURES, width, 1)
+        self.modulation = nn.Linear(hidden, 2 * width)
+        self.reduction = _convolution(width, width, stride=2)
+        self.context = _convolution(width, width)
+        self.tone_head = nn.Linear(hidden, sum(_CONTROLS))
+        self.field_head = nn.Conv2d(width, sum(_FIELD_CONTROLS), 1)
+        self.field_level_head = nn.Linear(hidden, sum(_FIELD_CONTROLS))
+        # Training starts from a plain contrast stretch.
+        for weight in self.head_parameters():
+            nn.init.normal_(weight, std=1e-3)
+
+        knots, orders = torch.linspace(0, 1, _KNOTS), torch.arange(1, _WAVES + 1)[:, None]
+        self.register_buffer("identity", torch.eye(3, 4), persistent=False)
+        self.register_buffer("knots", knots, persistent=False)
+        self.register_buffer("waves", torch.sin(math.pi * orders * knots) / orders, persistent=False)
+
+    def head_parameters(self) -> list[nn.Parameter]:
+        return [
+            weight for head in (self.tone_head, self.field_head, self.field_level_head) for weight in head.parameters()
+        ]
+
+    def enhance(self, images: Tensor) -> Tensor:
+        return self.apply_field(images, self.predict(self.thumbnail(images)))
+
+    @staticmethod
+    def thumbnail(images: Tensor) -> Tensor:
+        """Average over areas. Adaptive pooling would count border pixels twice, and has no free-size ONNX form."""
+        return _area_weights(images, images.shape[-2]) @ images @ _area_weights(images, images.shape[-1]).T
+
+    def predict(self, thumbnail: Tensor) -> Tensor:
+        """One row of coefficients for each thumbnail. A weighted mean of rows is a valid correction too."""
+        low, high = _ends(thumbnail.flatten(2))
+        floor, span = low[..., None], (high - low + 0.05)[..., None]
+        cells = functional.avg_pool2d(thumbnail, _THUMBNAIL // _FIELD)
+        variance = functional.avg_pool2d(thumbnail.square(), _THUMBNAIL // _FIELD) - cells.square()
+        texture = (variance.clamp_min(0) + 1e-5).sqrt() / span
+
+        scene = self.encoder(_cell_features(cells, (cells - floor) / span, texture)).mean((2, 3))
+        summary = self.summary(torch.cat([_statistics(thumbnail, low, high), 2 * scene], dim=1))
+        mix, placement, equalisation, waves, colour, gate = (self.tone_head(summary) / 4).split(_CONTROLS, dim=1)
+
+        stretch = self._stretch(thumbnail, mix, placement)
+        stretched = _apply_stretch(thumbnail[..., ::2, ::2], stretch)
+        curves = self._curves(stretched.detach(), equalisation, waves)
+        colour = self.identity[:, :3] + 0.3 * colour.reshape(-1, 3, 3)
+        toned = functional.avg_pool2d(_apply_tone(stretched, curves, colour), 2)
+        field = self._field(_cell_features(cells, toned, texture), toned, summary)
+
+        # The gate lets the network leave a picture alone without having to undo the stretch.
+        content = ((high - low).amax(1) - _BLANK_RANGE) / (_USEFUL_RANGE - _BLANK_RANGE)
+        share = torch.sigmoid(3 + 8 * gate) * content.clamp(0, 1)
+        unchanged = self._unchanged()
+        return unchanged + share * (Correction(stretch, curves, colour, field).pack() - unchanged)
+
+    @staticmethod
+    def unpack(coefficients: Tensor) -> Correction:
+        shapes = ((3, 4), (3, _KNOTS), (3, 3), (6, _FIELD, _FIELD))
+        parts = coefficients.split([math.prod(shape) for shape in shapes], dim=1)
+        return Correction(*(part.reshape(-1, *shape) for part, shape in zip(parts, shapes, strict=True)))
+
+    def apply_field(self, images: Tensor, coefficients: Tensor) -> Tensor:
+        stretch, curves, colour, field = self.unpack(coefficients)
+        gain, offset = functional.interpolate(field, size=images.shape[-2:], mode="bilinear").chunk(2, dim=1)
+        return _apply_tone(_apply_stretch(images, stretch), curves, colour) * gain + offset
+
+    def _stretch(self, thumbnail: Tensor, mix: Tensor, placement: Tensor) -> Tensor:
+        """Mix the channels first, so that a lost red is rebuilt from green before its range is measured."""
+        matrix = self.identity[:, :3] + mix.reshape(-1, 3, 3) / 2
+        low, high = _ends(matrix @ thumbnail.flatten(2))
+        contrast, brightness = placement.reshape(-1, 3, 2).chunk(2, dim=2)
+        gain = 0.9 * (1 + contrast / 2) / ((high - low).square() + _LEAST_RANGE**2).sqrt()
+        return torch.cat([gain * matrix, 0.5 + brightness / 4 - gain * (high + low) / 2], dim=2)
+
+    def _curves(self, stretched: Tensor, equalisation: Tensor, waves: Tensor) -> Tensor:
+        inner = self.knots[1:-1]
+        # A soft cumulative histogram, whose width bounds the slope that a large even area can ask for.
+        below = (6 * (inner[:, None] - stretched.flatten(2)[:, :, None]) + 0.5).clamp(0, 1).mean(3)
+        equalising = functional.pad(below - inner, (1, 1))
+        matching = equalising - equalising.mean(1, keepdim=True)
+        curves = self.knots + equalisation[:, :3, None] * equalising + (0.3 + equalisation[:, 3:, None]) * matching
+        curves = curves + waves.reshape(-1, 3, _WAVES) @ self.waves / 4
+        # A curve that fell anywhere would solarise the picture.
+        rises = (curves[..., 1:] - curves[..., :-1]).clamp_min(0)
+        return functional.pad(rises.cumsum(2), (1, 0))
+
+    def _field(self, features: Tensor, toned: Tensor, summary: Tensor) -> Tensor:
+        scale, shift = self.modulation(summary)[..., None, None].chunk(2, dim=1)
+        features = self.reduction(functional.silu(self.embedding(features) * (1 + scale) + shift))
+        controls = self.field_head(features + self.context(features)) + self.field_level_head(summary)[..., None, None]
+        controls = functional.interpolate(controls / 5, size=(_FIELD, _FIELD), mode="bilinear")
+        tint, lift, shared, local = controls.split(_FIELD_CONTROLS, dim=1)
+        # The gain turns about mid-grey, and the local contrast about the colour of the surroundings.
+        gain = tint / 2 + shared
+        surroundings = functional.avg_pool2d(functional.pad(toned, (1, 1, 1, 1), mode="replicate"), 3, stride=1)
+        return torch.cat([1 + gain + 2 * local, 0.3 * lift - 0.45 * gain - 2 * local * surroundings], dim=1)
+
+    def _unchanged(self) -> Tensor:
+        gain = self.knots.new_ones(1, 3, _FIELD, _FIELD)
+        field = torch.cat([gain, torch.zeros_like(gain)], dim=1)
+        return Correction(self.identity[None], self.knots.expand(1, 3, -1), self.identity[None, :, :3], field).pack()
+
+
+def _convolution(inputs: int, outputs: int, *, stride: int = 1) -> nn.Module:
+    # Zero padding would tell the network where the border is, and put a vignette on even water.
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, padding_mode="replicate"), nn.SiLU())
+
+
+def _area_weights(like: Tensor, side: int) -> Tensor:
+    """Thumbnail side × `side`: the share of each thumbnail pixel that each picture pixel covers."""
+    edges = torch.arange(side + 1, device=like.device).float() * _THUMBNAIL / side
+    covered = (edges - torch.arange(_THUMBNAIL, device=like.device)[:, None]).clamp(0, 1)
+    return (covered[:, 1:] - covered[:, :-1]).to(like.dtype)
+
+
+def _ends(pixels: Tensor) -> tuple[Tensor, Tensor]:
+    low, high = (pixels.topk(_END_PIXELS, largest=end).values.mean(2, keepdim=True) for end in (False, True))
+    return low, high
+
+
+def _cell_features(cells: Tensor, balanced: Tensor, texture: Tensor) -> Tensor:
+    """Colour before and after balancing, texture and remaining cast, each scaled to about unit spread."""
+    cast = balanced - balanced.mean(1, keepdim=True)
+    return torch.cat([4 * (cells - 0.45), 4 * (balanced - 0.45), 15 * texture - 1, 8 * cast], dim=1)
+
+
+def _statistics(thumbnail: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    """Each channel's levels, histogram shape, spread and correlation with the next, scaled to about unit spread."""
+    ordered = thumbnail[..., 2::4, 2::4].flatten(2).sort().values
+    quantiles = ordered[..., [round(share * (ordered.shape[2] - 1)) for share in _QUANTILES]]
+    usual = torch.linspace(0.1, 0.8, len(_QUANTILES), device=thumbnail.device)
+    shape = (quantiles - low) / (high - low + 0.05) - usual
+    centred = thumbnail.flatten(2) - thumbnail.mean((2, 3))[..., None]
+    spread = (centred.square().mean(2, keepdim=True) + 1e-4).sqrt()
+    correlation = (centred * centred.roll(1, 1)).mean(2, keepdim=True) / (spread * spread.roll(1, 1))
+    levels = torch.cat([low, quantiles, high], dim=2)
+    return torch.cat([4 * (levels - 0.45), 5 * shape, 3 * correlation - 2, 2 * spread.log() + 4], dim=2).flatten(1)
+
+
+def _apply_stretch(images: Tensor, stretch: Tensor) -> Tensor:
+    return (stretch[..., :3] @ images.flatten(2) + stretch[..., 3:]).clamp(0, 1).reshape(images.shape)
+
+
+def _apply_tone(stretched: Tensor, curves: Tensor, colour: Tensor) -> Tensor:
+    position = stretched.flatten(2) * (_KNOTS - 1)
+    # Clamping after the conversion keeps a NaN from indexing outside the curve.
+    knot = position.long().clamp(0, _KNOTS - 2)
+    rises = curves[..., 1:] - curves[..., :-1]
+    return (colour @ (curves.gather(2, knot) + rises.gather(2, knot) * (position - knot))).reshape(stretched.shape)

@@ -1,0 +1,61 @@
+"""Training ToneField on a thumbnail and a sample of each picture's pixels.
+
+The correction of a pixel does not depend on its neighbours, so a sample estimates the loss of the whole picture.
+"""
+
+import torch
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+
+from uie_lightning.data.dataset import Batch
+from uie_lightning.networks.tonefield import ToneField
+from uie_lightning.training.base import EnhancementModule
+
+# References were made from whole pictures, and tighter crops cost validation PSNR.
+_SMALLEST_CROP = 0.88
+# The share of its gradient that a pixel keeps outside [0, 1], where the saved picture is clipped anyway.
+_OVERSHOOT_GRADIENT = 0.1
+
+
+class ToneFieldModule(EnhancementModule):
+    network: ToneField
+
+    def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
+        """Shrink each picture to its thumbnail with the sample beside it, before it is augmented."""
+        if self.trainer.training:
+            height, width = batch["input"].shape[-2:]
+            window = (..., _crop(height), _crop(width))
+            pictures = {key: batch[key][window] for key in ("input", "target")}
+            rows, columns = _sample_grid(pictures["input"], self.network.thumbnail_size // 2)
+            for key, images in pictures.items():
+                batch[key] = torch.cat([self.network.thumbnail(images), images[..., rows[:, None], columns]], dim=-1)
+        return super().on_after_batch_transfer(batch, dataloader_idx)
+
+    def training_step(self, batch: Batch, batch_index: int) -> Tensor:
+        side = self.network.thumbnail_size
+        # Half precision cannot tell neighbouring levels apart, and saves nothing in so small a network.
+        with torch.autocast(self.device.type, enabled=False):
+            coefficients = self.network.predict(batch["input"][..., :side].contiguous())
+            output = self.network.apply_field(batch["input"][..., side:], coefficients)
+        total, terms = self.loss(output.clamp(0, 1).lerp(output, _OVERSHOOT_GRADIENT), batch["target"][..., side:])
+        self.log_losses(total, terms, batch)
+        return total
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        heads = self.network.head_parameters()
+        hidden = [weight for weight in self.network.parameters() if not any(weight is head for head in heads)]
+        optimizer = self.make_optimizer([{"params": hidden}, {"params": heads, "orthogonalise": False}])
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": self.scheduled(optimizer), "interval": "step"}}
+
+
+def _crop(extent: int) -> slice:
+    kept = int(torch.randint(round(_SMALLEST_CROP * extent), extent + 1, ()))
+    start = int(torch.randint(extent - kept + 1, ()))
+    return slice(start, start + kept)
+
+
+def _sample_grid(images: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Evenly spread pairs of adjacent rows, and single columns, from a random start."""
+    height, width = images.shape[-2:]
+    rows, columns = (((torch.arange(count) + torch.rand(())) * (side - 1) / count).long() for side in (height, width))
+    return torch.stack([rows, rows + 1], dim=1).flatten().clamp_max(height - 1), columns
