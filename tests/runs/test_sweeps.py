@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -65,17 +66,24 @@ def wandb_records(path):
             record = b""
 
 
-def test_a_killed_run_resumes_to_the_same_weights(hydra_command, tiny, tmp_path):
-    overrides = (*tiny, "trainer.max_epochs=8", "trainer.deterministic=true", "model.dropout=0.2")
-    train(tmp_path, *overrides, "hydra.run.dir=whole")
-    with subprocess.Popen([*TRAIN, *overrides, "hydra.run.dir=killed"], cwd=tmp_path) as process:
+@pytest.fixture
+def restore_determinism():
+    yield
+    torch.use_deterministic_algorithms(False)
+
+
+def test_a_killed_run_resumes_to_the_same_weights(hydra_command, tiny, tmp_path, restore_determinism):
+    overrides = (*tiny, "trainer.max_epochs=8", "trainer.deterministic=true", "model.dropout=0.2", "data.workers=1")
+    hydra_command("train", tmp_path / "whole", *overrides)
+    threads = os.environ | {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    with subprocess.Popen([*TRAIN, *overrides, "hydra.run.dir=killed"], cwd=tmp_path, env=threads) as process:
         while process.poll() is None and not (tmp_path / "killed/checkpoints/last.ckpt").exists():
             time.sleep(0.01)
-        time.sleep(0.2)
+        time.sleep(0.1)
         process.kill()
     assert not (tmp_path / "killed/results.json").exists()
     (tmp_path / "killed").rename(tmp_path / "moved")
-    train(tmp_path, *overrides, "hydra.run.dir=moved")
+    hydra_command("train", tmp_path / "moved", *overrides)
     for name in ("last", "best"):
         whole, moved = (torch.load(tmp_path / f"{run}/checkpoints/{name}.ckpt") for run in ("whole", "moved"))
         torch.testing.assert_close(moved["state_dict"], whole["state_dict"], atol=0, rtol=0)

@@ -46,9 +46,6 @@ def fit(
     callbacks += [create(callback) for callback in config.recipe.callbacks.values() if callback]
     if arguments["enable_checkpointing"]:
         callbacks += checkpoint_callbacks(checkpoints, validated=bool(data.split.val))
-    if module and not module.automatic_optimization and arguments["strategy"] in ("ddp", "ddp_spawn"):
-        # Each backward pass of a GAN reaches only one of its networks.
-        arguments["strategy"] += "_find_unused_parameters_true"
     try:
         trainer = Trainer(
             default_root_dir=folder, logger=loggers, callbacks=callbacks, plugins=[AtomicCheckpointIO()], **arguments

@@ -66,8 +66,19 @@ def score_and_record(
     }
     protocol = {"image_size": data.image_size or "native", **scorer.protocol}
     return write_results(
-        folder, images, method=model.method, dataset=data.source.name, protocol=protocol, details=recorded
+        folder,
+        images,
+        method=_label(model, data.source.name),
+        dataset=data.source.name,
+        protocol=protocol,
+        details=recorded,
     )
+
+
+def _label(model: StoredModel, dataset: str) -> str:
+    """Reports pool runs of one label as seeds, so a model from another dataset has to say which."""
+    trained_on = model.split["dataset"] if model.split else dataset
+    return model.method if trained_on == dataset or trained_on in model.method else f"{model.method} from {trained_on}"
 
 
 def show(results: dict[str, Any], folder: Path) -> None:

@@ -49,6 +49,10 @@ class EnhancementModule(LightningModule):
     def on_train_epoch_start(self) -> None:
         # Each epoch has its own seed, so a run that resumes draws what an unbroken one would.
         torch.manual_seed(stable_hash(self.record.seed, self.current_epoch, self.global_rank))
+        loop = self.trainer.fit_loop
+        if loop.is_resuming and loop._data_fetcher is not None:
+            # On resuming, Lightning keeps an iterator that it made before the epoch and this seed were known.
+            iter(loop._data_fetcher)
 
     def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
         if self.augment is not None and self.trainer.training:
@@ -68,6 +72,7 @@ class EnhancementModule(LightningModule):
 
     def scheduled(self, optimizer: Optimizer) -> LRScheduler:
         trainer = self.trainer
+        trainer.fit_loop.setup_data()
         total_steps = trainer.estimated_stepping_batches
         if not 0 < total_steps < math.inf:
             raise UserError("the learning-rate schedule needs an end: set trainer.max_epochs or trainer.max_steps")

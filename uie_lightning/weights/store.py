@@ -61,14 +61,17 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: refused, as it is damaged or holds more than tensors and plain values") from error
     except (RuntimeError, EOFError, LookupError, ValueError, OSError) as error:
         raise UserError(f"{path}: damaged, or not a checkpoint") from error
-    if not isinstance(checkpoint, dict) or not isinstance(checkpoint.get("state_dict"), dict):
+    if not isinstance(checkpoint, dict):
         raise UserError(f"{path}: not a uie_lightning checkpoint or weights file")
     return checkpoint
 
 
 def _read_network(path: Path) -> tuple[object, dict[str, Tensor]]:
     checkpoint, prefix = read_checkpoint(path), "network."
-    state = {name.removeprefix(prefix): t for name, t in checkpoint["state_dict"].items() if name.startswith(prefix)}
+    saved = checkpoint.get("state_dict", {})
+    if not isinstance(saved, dict) or not all(isinstance(tensor, Tensor) for tensor in saved.values()):
+        raise UserError(f"{path}: not a uie_lightning checkpoint or weights file")
+    state = {name.removeprefix(prefix): tensor for name, tensor in saved.items() if name.startswith(prefix)}
     return checkpoint.get(RECORD_KEY), state
 
 

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+ifeq ($(OS),Windows_NT)
+BIN := .venv/Scripts
+else
+BIN := .venv/bin
+endif
+
+.PHONY: setup demo test lint bench
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/python -m uie_lightning.train model=pcafa_small data=demo study=demo recipe.epochs=6 method=pcafa_small
+	$(BIN)/uie report outputs/demo -o outputs/demo/report.html
+
+# One thread for each test process: more would only fight over the same cores.
+test: setup
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: setup
+	$(BIN)/uie bench complexity
+	$(BIN)/uie bench score
+	$(BIN)/uie bench enhance
