@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from kornia.color import rgb_to_lab
+from kornia.enhance import equalize_clahe
 from kornia.filters import guided_blur
 
 from uie_lightning.imaging.formation import underwater
@@ -9,7 +10,7 @@ from uie_lightning.imaging.image_files import read_rgb
 from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.networks import RGHS, UDCP, Fusion
 from uie_lightning.networks.fusion import blend
-from uie_lightning.networks.histogram import stretch_quantiles, white_balance
+from uie_lightning.networks.histogram import equalise_lightness, stretch_quantiles, white_balance
 from uie_lightning.networks.udcp import guided_filter
 
 METHODS = [UDCP, Fusion, RGHS]
@@ -32,6 +33,14 @@ def test_white_balance_keeps_the_order_of_a_nearly_empty_channel():
     red = white_balance(torch.cat([ramp * 0.004, ramp, ramp], dim=1))[0, 0].flatten()
     assert (red[0], red[-1]) == (0, 1)
     assert (red.diff() >= 0).all()
+
+
+def test_clahe_agrees_with_kornia():
+    shading = torch.linspace(0, 120, 512) + torch.linspace(0, 80, 256)[:, None]
+    lightness = (shading + 40 * torch.rand(2, 1, 256, 512) ** 2).round() / 255
+    found = equalise_lightness(lightness.expand(-1, 3, -1, -1) * 100)[:, :1] / 100
+    # kornia shares the clipped counts out in whole pixels and rounds its curves.
+    torch.testing.assert_close(found, equalize_clahe(lightness, clip_limit=3.5), atol=0.03, rtol=0)
 
 
 def test_guided_filter_agrees_with_kornia_away_from_the_border():

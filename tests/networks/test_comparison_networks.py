@@ -85,3 +85,13 @@ def test_pugan_transmission_follows_the_attenuation_and_stays_bounded():
     assert all(network[-1].bias.grad != 0 for network in physics.attenuation)
     torch.nn.init.constant_(physics.transmission[0].bias, -1e4)
     assert physics(images).transmission.min().item() == pytest.approx(LOWEST_TRANSMISSION)
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_ushapes_finest_side_output_is_its_output_which_starts_as_the_input_only_with_the_skip(skip):
+    network = networks.UShapeTransformer(**TINY["UShapeTransformer"], skip=skip).eval()
+    images = torch.rand(1, 3, 64, 64)
+    outputs = SideOutputs(width=4)(network, images)
+    assert [output.shape[1:] for output in outputs] == [(3, side, side) for side in (64, 32, 16, 8)]
+    assert torch.equal(outputs[0], network(images))
+    assert torch.equal(outputs[0], images) == skip

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from uie_lightning.networks.contract import ImageNetwork
-from uie_lightning.networks.histogram import CLAHE_MINIMUM, equalise_lightness, white_balance
+from uie_lightning.networks.histogram import CLAHE_TILES, equalise_lightness, white_balance
 
 
 class Fusion(ImageNetwork):
@@ -17,7 +17,7 @@ class Fusion(ImageNetwork):
     """
 
     def __init__(self, *, levels: int = 5) -> None:
-        super().__init__(minimum=CLAHE_MINIMUM)
+        super().__init__(minimum=CLAHE_TILES)
         self.levels = levels
 
     def enhance(self, images: Tensor) -> Tensor:

@@ -1,15 +1,16 @@
 """Histogram corrections that Fusion, RGHS and Water-Net share. Each treats every image of a batch alone."""
 
 import torch
-from kornia.enhance import equalize_clahe
 from torch import Tensor
+from torch.nn import functional
 
 # Four steps per 8-bit level: exact for 8-bit images and finer for deeper ones.
 _STEPS = 4 * 255
 # MATLAB's default limit of 0.01 on 256 bins, as a multiple of the mean bin height.
 _CLAHE_LIMIT = 3.5
-# kornia's 8×8 tiles need at least this many pixels a side.
-CLAHE_MINIMUM = 16
+_CLAHE_BINS = 256
+# Tiles a side, and so the fewest pixels a side that CLAHE can take.
+CLAHE_TILES = 8
 
 
 def stretch_quantiles(images: Tensor, tail: Tensor | float) -> Tensor:
@@ -19,8 +20,7 @@ def stretch_quantiles(images: Tensor, tail: Tensor | float) -> Tensor:
     """
     # Counting takes linear time, where torch.quantile sorts and refuses more than 16 megapixels.
     levels = (images.clamp(0, 1) * _STEPS + 0.5).long().flatten(2)
-    counts = levels.new_zeros(*levels.shape[:2], _STEPS + 1).scatter_add(2, levels, torch.ones_like(levels))
-    cumulative = counts.cumsum(2).float()
+    cumulative = _count(levels, _STEPS + 1).cumsum(2).float()
     total = cumulative[..., -1:]
     low = (cumulative <= total * tail).sum(2)[..., None, None] / _STEPS
     high = (cumulative < total * (1 - tail)).sum(2)[..., None, None] / _STEPS
@@ -37,7 +37,25 @@ def white_balance(images: Tensor) -> Tensor:
 
 
 def equalise_lightness(lab: Tensor) -> Tensor:
-    """CLAHE on the lightness of Lab images."""
-    # kornia truncates to 8-bit levels; the half step makes that a rounding.
-    lightness = (lab[:, :1] / 100 + 0.5 / 255).clamp(0, 1)
-    return torch.cat([equalize_clahe(lightness, clip_limit=_CLAHE_LIMIT) * 100, lab[:, 1:]], dim=1)
+    """Contrast-limited adaptive histogram equalisation (CLAHE) of the lightness of Lab images.
+
+    kornia's version, once exported to ONNX, fails at every size but the one it was traced at.
+    """
+    tiles, bins = CLAHE_TILES, _CLAHE_BINS
+    levels = ((lab[:, 0] / 100).clamp(0, 1) * (bins - 1) + 0.5).long()
+    row, column = ((torch.arange(side, device=lab.device) + 0.5) * tiles / side for side in lab.shape[2:])
+    cells = (levels * tiles + row.long()[:, None]) * tiles + column.long()
+    counts = _count(cells.flatten(1), bins * tiles**2).unflatten(1, (bins, tiles, tiles)).float()
+    kept = (counts / counts.sum(1, keepdim=True)).clamp_max(_CLAHE_LIMIT / bins)
+    curves = (kept + (1 - kept.sum(1, keepdim=True)) / bins).cumsum(1)
+    # One tiles×tiles picture per level, stacked, so that a bilinear lookup blends the four nearest tiles' curves.
+    down = (levels * tiles + row.clamp(0.5, tiles - 0.5)[:, None]) / (bins * tiles)
+    across = (column.clamp(0.5, tiles - 0.5) / tiles).expand_as(down)
+    grid = torch.stack([across, down], dim=3) * 2 - 1
+    lightness = functional.grid_sample(curves.flatten(1, 2)[:, None], grid, align_corners=False)
+    return torch.cat([lightness * 100, lab[:, 1:]], dim=1)
+
+
+def _count(values: Tensor, bins: int) -> Tensor:
+    """The histogram of integers along the last axis."""
+    return values.new_zeros(*values.shape[:-1], bins).scatter_add(values.dim() - 1, values, torch.ones_like(values))

@@ -16,10 +16,14 @@ class UShapeTransformer(ImageNetwork):
     Its position tables fix the size it works at, so other sizes are resized to `image_size` (a multiple of 32) and
     back. The released program's two unused layers are not built, and `SideOutputs` holds the heads that only
     training reads.
+
+    The first layer normalises each pixel, which discards its brightness, and that takes long to relearn. For short
+    runs, `skip` adds the input to a zero-initialised output.
     """
 
-    def __init__(self, *, width: int = 32, image_size: int = 256, depth: int = 4) -> None:
+    def __init__(self, *, width: int = 32, image_size: int = 256, depth: int = 4, skip: bool = False) -> None:
         super().__init__(fixed_size=image_size)
+        self.skip = skip
         self.image_size = image_size
         widths = [width, 2 * width, 4 * width, 8 * width]
         self.stem = nn.Sequential(_Block(3, width // 2), _Block(width // 2, width))
@@ -31,9 +35,14 @@ class UShapeTransformer(ImageNetwork):
         self.cmsfft = ChannelTransformer(widths=widths, image_size=image_size, depth=depth)
         self.decoder = nn.ModuleList(_DecoderLevel(min(2 * outputs, widths[-1]), outputs) for outputs in widths[::-1])
         self.head = EqualisedConv(width, 3, 1)
+        if skip:
+            nn.init.zeros_(self.head.weight)
 
     def enhance(self, images: Tensor) -> Tensor:
-        return self.head(self.decode(images)[0])
+        return self.read_out(self.decode(images)[0], images)
+
+    def read_out(self, features: Tensor, images: Tensor) -> Tensor:
+        return self.head(features) + images if self.skip else self.head(features)
 
     def decode(self, images: Tensor) -> list[Tensor]:
         """The decoder's four feature maps, finest first."""
@@ -55,8 +64,10 @@ class SideOutputs(nn.Module):
         self.heads = nn.ModuleList(EqualisedConv(factor * width, 3, 1) for factor in (2, 4, 8))
 
     def forward(self, network: UShapeTransformer, images: Tensor) -> list[Tensor]:
-        maps = network.decode(resize(images, network.image_size, network.image_size))
-        return [head(features) for head, features in zip([network.head, *self.heads], maps, strict=True)]
+        images = resize(images, network.image_size, network.image_size)
+        finest, *coarser = network.decode(images)
+        sides = (head(features) for head, features in zip(self.heads, coarser, strict=True))
+        return [network.read_out(finest, images), *sides]
 
 
 class _Block(nn.Module):

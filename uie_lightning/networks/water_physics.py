@@ -32,6 +32,9 @@ class WaterPhysics(nn.Module):
         self.mix = nn.Sequential(_conv(4, 4), nn.BatchNorm2d(4), nn.ReLU())
         self.transmission = nn.Sequential(nn.Conv2d(8, 1, 1), nn.Sigmoid())
 
+    def is_trained(self) -> bool:
+        return bool(self.mix[1].num_batches_tracked)
+
     def forward(self, images: Tensor) -> WaterEstimate:
         channels = resize(images, self.size, self.size).split(1, dim=1)
         attenuation = torch.cat([net(channel) for net, channel in zip(self.attenuation, channels, strict=True)], dim=1)

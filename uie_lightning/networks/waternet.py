@@ -5,7 +5,7 @@ from kornia.color import lab_to_rgb, rgb_to_lab
 from torch import Tensor, nn
 
 from uie_lightning.networks.contract import ImageNetwork
-from uie_lightning.networks.histogram import CLAHE_MINIMUM, equalise_lightness, white_balance
+from uie_lightning.networks.histogram import CLAHE_TILES, equalise_lightness, white_balance
 from uie_lightning.networks.pix2pix import initialise
 
 
@@ -16,7 +16,7 @@ class WaterNet(ImageNetwork):
     """
 
     def __init__(self, *, width: int = 32) -> None:
-        super().__init__(minimum=CLAHE_MINIMUM)
+        super().__init__(minimum=CLAHE_TILES)
         wide, middle = 4 * width, 2 * width
         self.confidence = nn.Sequential(
             *_stack(12, (7, wide), (5, wide), (3, wide), (1, middle), (7, middle), (5, middle), (3, middle)),
