@@ -8,9 +8,11 @@ from torch.func import functional_call
 class AdversarialLoss(nn.Module):
     """The two players' losses. Neither sends a gradient to the other player, so one backward pass can serve both."""
 
-    def __init__(self, *, critic: nn.Module) -> None:
+    def __init__(self, *, critic: nn.Module, weight: float) -> None:
+        """`weight` is that of the generator's loss among its other terms."""
         super().__init__()
         self.critic = critic
+        self.weight = weight
 
     def generator_loss(self, candidate: list[Tensor], condition: Tensor) -> Tensor:
         constants = {name: parameter.detach() for name, parameter in self.critic.named_parameters()}
@@ -29,8 +31,10 @@ class AdversarialLoss(nn.Module):
 class LeastSquaresGAN(AdversarialLoss):
     """The critic aims at 1 for references and 0 for candidates. `sum_patches` sums its map instead of averaging."""
 
-    def __init__(self, *, critic: nn.Module, critic_weight: float = 1.0, sum_patches: bool = False) -> None:
-        super().__init__(critic=critic)
+    def __init__(
+        self, *, critic: nn.Module, weight: float = 1.0, critic_weight: float = 1.0, sum_patches: bool = False
+    ) -> None:
+        super().__init__(critic=critic, weight=weight)
         self.critic_weight = critic_weight
         self.sum_patches = sum_patches
 
@@ -49,8 +53,8 @@ class LeastSquaresGAN(AdversarialLoss):
 class WassersteinGAN(AdversarialLoss):
     """WGAN-GP: the critic's slope is drawn towards 1 at random blends of candidate and reference."""
 
-    def __init__(self, *, critic: nn.Module, penalty: float = 10.0) -> None:
-        super().__init__(critic=critic)
+    def __init__(self, *, critic: nn.Module, weight: float = 1.0, penalty: float = 10.0) -> None:
+        super().__init__(critic=critic, weight=weight)
         self.penalty = penalty
 
     def _fooling(self, scores: Tensor) -> Tensor:

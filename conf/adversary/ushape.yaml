@@ -1,0 +1,11 @@
+_target_: uie_lightning.training.adversarial.AdversarialModule
+critic_steps: 1
+multi_scale: true
+adversaries:
+  image:
+    _target_: uie_lightning.losses.adversarial.LeastSquaresGAN
+    weight: 1.0
+    sum_patches: true
+    critic:
+      _target_: uie_lightning.networks.critics.MultiScaleCritic
+      width: 64

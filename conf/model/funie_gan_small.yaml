@@ -1,0 +1,5 @@
+defaults:
+  - funie_gan
+  - _self_
+
+width: 8

@@ -1,0 +1,2 @@
+_target_: uie_lightning.networks.LiteEnhanceNet
+width: 16

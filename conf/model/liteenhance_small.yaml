@@ -1,0 +1,5 @@
+defaults:
+  - liteenhance
+  - _self_
+
+width: 8

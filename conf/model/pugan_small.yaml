@@ -1,0 +1,8 @@
+defaults:
+  - pugan
+  - _self_
+
+width: 4
+dropout: 0.0
+physics_width: 8
+physics_size: 64

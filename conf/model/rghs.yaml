@@ -1,0 +1,1 @@
+_target_: uie_lightning.networks.RGHS

@@ -1,0 +1,5 @@
+defaults:
+  - uwcnn
+  - _self_
+
+width: 8

@@ -1,0 +1,5 @@
+defaults:
+  - waternet
+  - _self_
+
+width: 4

@@ -1,0 +1,11 @@
+defaults:
+  - /water/jerlov@water
+  - _self_
+
+_target_: uie_lightning.training.physics_pretraining.PhysicsPretraining
+root: null # an RGB-D set, as for data=synthetic; null uses generated reefs
+farthest: 10.0
+steps: 2000
+batch_size: 2
+lr: 1.0e-3
+weight_decay: 1.0e-3

@@ -1,0 +1,8 @@
+defaults:
+  - pcafa_small
+  - /physics/pretraining@_global_.recipe.callbacks.physics
+  - _self_
+
+callbacks:
+  physics:
+    steps: 300

@@ -1,0 +1,95 @@
+"""Training a network against references and critics: the module of FUnIE-GAN, UGAN, U-shape and PUGAN."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from uie_lightning.data.dataset import Batch
+from uie_lightning.errors import UserError
+from uie_lightning.losses.adversarial import AdversarialLoss
+from uie_lightning.networks.contract import resize
+from uie_lightning.networks.pugan import PUGAN
+from uie_lightning.networks.ushape import SideOutputs, UShapeTransformer
+from uie_lightning.networks.water_physics import WaterPhysics
+from uie_lightning.training.base import EnhancementModule
+
+
+class AdversarialModule(EnhancementModule):
+    """The critics learn on every step, and the generator on every `critic_steps`-th.
+
+    Both learn from one backward pass and one optimiser, where the papers alternate. Optimisation so stays automatic,
+    and Lightning's clipping, accumulation, loss scaling, step counting and plain DDP work as for any other network.
+    """
+
+    def __init__(
+        self,
+        *,
+        adversaries: Mapping[str, AdversarialLoss],
+        critic_steps: int = 1,
+        multi_scale: bool = False,
+        depth_condition: bool = False,
+        **common: Any,
+    ) -> None:
+        """`multi_scale` judges four sizes. `depth_condition` shows critics the input's depth in place of the input."""
+        super().__init__(**common)
+        if critic_steps < 1:
+            raise UserError(f"recipe.module.critic_steps must be at least 1, not {critic_steps}")
+        self.adversaries: Any = nn.ModuleDict({name: loss for name, loss in adversaries.items() if loss.weight != 0})
+        self.critic_steps = critic_steps
+        self.multi_scale = multi_scale
+        self.side_outputs: SideOutputs | None = None
+        if multi_scale and isinstance(self.network, UShapeTransformer):
+            self.side_outputs = SideOutputs(width=self.network.head.in_channels)
+        self.physics: WaterPhysics | None = None
+        if depth_condition:
+            self.physics = self.network.physics if isinstance(self.network, PUGAN) else WaterPhysics()
+
+    def training_step(self, batch: Batch, batch_index: int) -> Tensor:
+        inputs = batch["input"]
+        with torch.set_grad_enabled(self._generator_learns()):
+            outputs = self._generate(inputs)
+            targets = [resize(batch["target"], *images.shape[-2:]) for images in outputs]
+            condition = inputs if self.physics is None else self.physics.depth(inputs)
+            totals, by_size = zip(*map(self.loss, outputs, targets), strict=True)
+            total = torch.stack(totals).mean()
+            terms = {name: torch.stack([values[name] for values in by_size]).mean() for name in by_size[0]}
+            for name, adversary in self.adversaries.items():
+                terms[f"{name}_adversarial"] = fooling = adversary.generator_loss(outputs, condition)
+                total = total + adversary.weight * fooling
+        critics = {
+            f"{name}_critic": adversary.critic_loss(outputs, targets, condition)
+            for name, adversary in self.adversaries.items()
+        }
+        self.log_losses(total, terms | critics, batch)
+        if not self._generator_learns():
+            # DDP waits for a gradient from every weight, so the resting generator sends zeros.
+            total = torch.stack([weight.sum() for weight in self._generator_weights()]).sum() * 0
+        return total + sum(critics.values())
+
+    def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
+        if not self._generator_learns():
+            # Given zeros, Adam would carry on with its momentum; given no gradient, it leaves a weight alone.
+            for weight in self._generator_weights():
+                weight.grad = None
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        optimizer = self.make_optimizer([*self._generator_weights(), *self.adversaries.parameters()])
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": self.scheduled(optimizer), "interval": "step"}}
+
+    def _generate(self, inputs: Tensor) -> list[Tensor]:
+        if self.side_outputs is not None:
+            return [images.float() for images in self.side_outputs(self.network, inputs)]
+        output = self(inputs).float()
+        height, width = output.shape[-2:]
+        return [resize(output, height >> level, width >> level) for level in range(4 if self.multi_scale else 1)]
+
+    def _generator_learns(self) -> bool:
+        return self.global_step % self.critic_steps == 0
+
+    def _generator_weights(self) -> list[nn.Parameter]:
+        parts = [self.network] if self.side_outputs is None else [self.network, self.side_outputs]
+        return [weight for part in parts for weight in part.parameters() if weight.requires_grad]

@@ -1,0 +1,88 @@
+"""PUGAN's first stage: its physics networks learn from synthetic water, whose depth and attenuation are known."""
+
+from random import Random
+
+import torch
+from lightning import Callback, LightningModule, Trainer
+from rich.progress import track
+from torch import Tensor
+from torch.nn import functional
+
+from uie_lightning.data.demo import demo
+from uie_lightning.data.synthesis import SyntheticSource, WaterTypes
+from uie_lightning.imaging.formation import transmission
+from uie_lightning.networks.water_physics import LOWEST_TRANSMISSION, WaterEstimate, WaterPhysics
+
+_DEMO_SCENES = 60
+
+
+class PhysicsPretraining(Callback):
+    """Before a run, trains its physics networks unless a checkpoint brought trained ones, and keeps them frozen.
+
+    The scenes are the RGB-D set at `root`, or else the generated reefs. It takes no more steps than the run itself.
+    """
+
+    def __init__(
+        self,
+        *,
+        water: WaterTypes,
+        root: str | None = None,
+        farthest: float = 10.0,
+        steps: int = 2000,
+        batch_size: int = 2,
+        lr: float = 1e-3,
+        weight_decay: float = 1e-3,
+    ) -> None:
+        self.source = (
+            SyntheticSource(root=root, water=water, farthest=farthest)
+            if root
+            else demo(scenes=_DEMO_SCENES, water=water, farthest=farthest)
+        )
+        self.steps = steps
+        self.batch_size = batch_size
+        self.lr = lr
+        self.weight_decay = weight_decay
+
+    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        # Now, because DDP and the optimiser are about to collect the weights that need gradients.
+        for physics in _physics_in(pl_module):
+            physics.requires_grad_(False).eval()
+
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        for physics in _physics_in(pl_module):
+            if not physics.is_trained():
+                steps = int(min(self.steps, trainer.estimated_stepping_batches))
+                self.fit(physics, steps, progress=trainer.is_global_zero and bool(trainer.progress_bar_callback))
+                state = {name: tensor.cpu() for name, tensor in physics.state_dict().items()}
+                physics.load_state_dict(trainer.strategy.broadcast(state))
+
+    def fit(self, physics: WaterPhysics, steps: int, *, progress: bool = False) -> None:
+        weights = list(physics.requires_grad_().train().parameters())
+        optimizer = torch.optim.Adam(weights, self.lr, weight_decay=self.weight_decay)
+        random = Random(0)
+        for _ in track(range(steps), f"Physics networks on {self.source.name}", disable=not progress):
+            images, *truth = (part.to(weights[0]) for part in self.draw(random, physics.size))
+            physics_loss(physics(images), WaterEstimate(*truth)).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+        physics.requires_grad_(False).eval()
+
+    def draw(self, random: Random, size: int) -> list[Tensor]:
+        """A batch of images, followed by the fields of their true `WaterEstimate`."""
+        source, samples = self.source, []
+        for name in random.choices(sorted(source.scenes), k=self.batch_size):
+            water = source.water(name, random.randrange(source.variants), training=True)
+            pair, distance = source.load_with_depth(name, water, size)
+            remaining = transmission(distance, water.residual_energy).mean(0, keepdim=True)
+            truth = distance / source.farthest, -water.residual_energy.log(), remaining.clamp_min(LOWEST_TRANSMISSION)
+            samples.append((pair.input / 255, *truth))
+        return [torch.stack(parts) for parts in zip(*samples, strict=True)]
+
+
+def physics_loss(estimate: WaterEstimate, truth: WaterEstimate) -> Tensor:
+    pairs = zip(estimate, truth, strict=True)
+    return torch.stack([5 * functional.l1_loss(*pair) + functional.mse_loss(*pair) for pair in pairs]).sum()
+
+
+def _physics_in(module: LightningModule) -> list[WaterPhysics]:
+    return [part for part in module.modules() if isinstance(part, WaterPhysics)]
