@@ -23,7 +23,7 @@ def complexity_rows(models: Iterable[str] | None = None, *, size: int = 256, bas
     for name in dict.fromkeys([baseline, *models]):
         with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
             network = instantiate(compose(f"model/{name}").model, _convert_="all").eval()
-        counts = {"parameters": count_parameters(network), "multiply_adds": count_multiply_adds(network, size)}
+        counts: Row = {"parameters": count_parameters(network), "multiply_adds": count_multiply_adds(network, size)}
         with torch.inference_mode():
             (seconds,) = median_seconds(partial(network, image), repeats=3)
         costs[name] = seconds, counts
