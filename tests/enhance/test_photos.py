@@ -44,7 +44,8 @@ def test_every_size_is_kept(uie, tmp_path, reef, model):
 
 
 def test_16_bits_and_alpha_survive_correction(uie, tmp_path, reef):
-    samples = np.dstack([reef(), reef(seed=1)[..., 0]]).astype(np.uint16) * 250
+    samples = np.dstack([reef(), reef(seed=1)[..., 0]]).astype(np.uint16) * 256
+    samples += np.random.default_rng(0).integers(0, 256, samples.shape, np.uint16)
     (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(samples))
     uie("enhance", tmp_path / "a.png", "-o", tmp_path / "out")
     result = imagecodecs.png_decode((tmp_path / "out/a.png").read_bytes())

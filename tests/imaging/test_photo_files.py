@@ -92,6 +92,19 @@ def test_any_mode_is_read_as_rgb(tmp_path, mode, suffix):
     Image.fromarray(PIXELS).convert(mode).save(path)
     with Image.open(path) as image:
         assert np.array_equal(read_rgb(path).permute(1, 2, 0), image.convert("RGB"))
+    assert read_photo(copy(path)).grey == (mode in ("1", "L", "LA"))
+
+
+@pytest.mark.parametrize("options", [{}, {"subsampling": 0}, {"keep_rgb": True}])
+@pytest.mark.parametrize("trailer", [b"", b"maker's data"])
+def test_jpegs_are_read_and_written_as_pillow_would(tmp_path, options, trailer):
+    path = tmp_path / "a.jpg"
+    Image.fromarray(PIXELS).save(path, **options)
+    path.write_bytes(path.read_bytes() + trailer)
+    with Image.open(path) as image:
+        assert np.array_equal(read_photo(path).pixels, image)
+        image.save(tmp_path / "b.jpg", quality=95)
+    assert torch.equal(read_rgb(copy(path)), read_rgb(tmp_path / "b.jpg"))
 
 
 def test_progressive_and_multi_picture_jpegs_are_read_by_content(tmp_path):

@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from PIL import Image
 
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.enhance.batch import PHOTO_WORKERS, Batch
@@ -28,7 +29,8 @@ from uie_lightning.imaging.video_writer import transcode
 from uie_lightning.weights.store import StoredModel
 
 _CRF, _PRESET = 18, "veryfast"
-_UNCHANGED = "decoding and re-encoding unchanged"
+
+Work = Callable[[Sequence[Job], Path], None]
 
 
 def frame_rows(model: StoredModel, *, repeats: int) -> list[Row]:
@@ -41,17 +43,21 @@ def frame_rows(model: StoredModel, *, repeats: int) -> list[Row]:
 
 
 def photo_rows(model: StoredModel, folder: Path | None, *, repeats: int) -> list[Row]:
-    """A folder of photos; without one, four generated JPEGs of 12 megapixels."""
+    """A folder of photos that Pillow reads; without one, four generated JPEGs of 12 megapixels."""
     with tempfile.TemporaryDirectory() as scratch:
         if folder is None:
             folder, photo = Path(scratch, "photos"), Photo(pixels=_scene(4000, 3000), format="JPEG")
             for index in range(4):
                 write_photo(photo, folder / f"{index}.jpg")
-        return [_batch_row("photos", model, folder, "photo", _recode_photos, repeats)]
+        baselines: dict[str, Work] = {
+            "re-encoding unchanged with Pillow": partial(_recode_photos, _recode_with_pillow),
+            "re-encoding unchanged with our codecs": partial(_recode_photos, _recode_with_our_codecs),
+        }
+        return _batch_rows(model, folder, "photo", baselines, repeats)
 
 
 def video_rows(model: StoredModel, clip: Path, *, repeats: int) -> list[Row]:
-    rows = [_batch_row("video", model, clip, "video", _recode_videos, repeats)]
+    rows = _batch_rows(model, clip, "video", {"re-encoding unchanged": _recode_videos}, repeats)
     corrector = build_corrector(model)
     assert isinstance(corrector, TwoStepCorrector)
     smoothed, raw = flicker(corrector, clip)
@@ -99,10 +105,8 @@ def start_rows(model: str, *, repeats: int) -> list[Row]:
     return [comparison_row("cold start", ours, baseline="importing PyTorch alone", baseline_value=floor)]
 
 
-def _batch_row(
-    name: str, model: StoredModel, source: Path, kind: str, recode: Callable[[Sequence[Job]], None], repeats: int
-) -> Row:
-    def in_new_folder(work: Callable[[Sequence[Job], Path], None]) -> None:
+def _batch_rows(model: StoredModel, source: Path, kind: str, baselines: dict[str, Work], repeats: int) -> list[Row]:
+    def in_new_folder(work: Work) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             jobs = plan_jobs([source], Path(scratch), compare=False, annotations=False)
             if not (jobs := [job for job in jobs if job.kind == kind]):
@@ -114,17 +118,30 @@ def _batch_row(
             if outcome.status == "failed":
                 raise UserError(outcome.messages[0])
 
-    calls = partial(in_new_folder, correct), partial(in_new_folder, lambda jobs, output: recode(jobs))
-    ours, unchanged = median_seconds(*calls, repeats=repeats)
-    return comparison_row(name, ours, baseline=_UNCHANGED, baseline_value=unchanged, time_ratio=ours / unchanged)
+    calls = [partial(in_new_folder, work) for work in (correct, *baselines.values())]
+    ours, *others = median_seconds(*calls, repeats=repeats)
+    return [
+        comparison_row(kind, ours, baseline=name, baseline_value=seconds, time_ratio=ours / seconds)
+        for name, seconds in zip(baselines, others, strict=True)
+    ]
 
 
-def _recode_photos(jobs: Sequence[Job]) -> None:
+def _recode_photos(recode: Callable[[Job], None], jobs: Sequence[Job], output: Path) -> None:
     with ThreadPoolExecutor(PHOTO_WORKERS) as pool:
-        list(pool.map(lambda job: write_photo(read_photo(job.source), job.target), jobs))
+        list(pool.map(recode, jobs))
 
 
-def _recode_videos(jobs: Sequence[Job]) -> None:
+def _recode_with_pillow(job: Job) -> None:
+    job.target.parent.mkdir(parents=True, exist_ok=True)
+    with Image.open(job.source) as image:
+        image.save(job.target, image.format, quality=DEFAULT_QUALITY, compress_level=1)
+
+
+def _recode_with_our_codecs(job: Job) -> None:
+    write_photo(read_photo(job.source), job.target)
+
+
+def _recode_videos(jobs: Sequence[Job], output: Path) -> None:
     for job in jobs:
         transcode(job.source, job.target, lambda planes: None, crf=_CRF, preset=_PRESET)
 
@@ -135,5 +152,5 @@ def _scene(width: int, height: int) -> np.ndarray:
     pixels = np.full((height, width, 3), (10, 60, 70), np.uint8)
     for cell, contrast in ((256, 90), (32, 40), (4, 20), (1, 6)):
         layer = random.random((height // cell + 1, width // cell + 1, 3), np.float32) * contrast * (0.4, 1, 1)
-        pixels += cv2.resize(layer.astype(np.uint8), (width, height))
+        pixels += cv2.resize(layer, (width, height)).astype(np.uint8)
     return pixels

@@ -1,5 +1,6 @@
 """`uie enhance`."""
 
+import gc
 import warnings
 from collections import Counter
 from enum import StrEnum
@@ -42,6 +43,8 @@ def enhance(
     network: NetworkOption = None,
 ) -> None:
     """Correct underwater photos and video at full resolution."""
+    # Importing PyTorch makes a great many objects that never die. Not scanning them, now and at exit, shortens a run.
+    gc.disable()
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
@@ -49,6 +52,8 @@ def enhance(
     from uie_lightning.enhance.plan import plan_jobs
     from uie_lightning.weights.store import load_model
 
+    gc.freeze()
+    gc.enable()
     # Pillow warns of the small flaws that many cameras leave in their tags.
     warnings.filterwarnings("ignore", module="PIL")
     jobs = plan_jobs(inputs, output, compare=compare, annotations=copy_annotations)

@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+import torch
+
 from uie_lightning.enhance.comparison import previews, write_comparison
 from uie_lightning.enhance.correctors import FieldCorrector, build_corrector
 from uie_lightning.enhance.ledger import Ledger, model_digest
@@ -61,13 +63,17 @@ class Batch:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
         """One outcome per job. Photos come first, and comparisons after what they show."""
-        pool = ThreadPoolExecutor(PHOTO_WORKERS if isinstance(self._corrector, FieldCorrector) else 1)
+        light, threads = isinstance(self._corrector, FieldCorrector), torch.get_num_threads()
+        # On a thumbnail, more threads only spin on cores that the codecs need.
+        torch.set_num_threads(1 if light else threads)
+        pool = ThreadPoolExecutor(PHOTO_WORKERS)
         try:
-            yield from pool.map(self._attempt, [job for job in jobs if job.kind == "photo"])
+            # Slow work stays in the main thread, where Ctrl-C can stop it.
+            yield from (pool.map if light else map)(self._attempt, [job for job in jobs if job.kind == "photo"])
+            yield from (self._attempt(job) for job in jobs if job.kind != "photo" and job.shows not in self._failed)
         finally:
             pool.shutdown(cancel_futures=True)
-        # In the main thread, where Ctrl-C can stop a long clip.
-        yield from (self._attempt(job) for job in jobs if job.kind != "photo" and job.shows not in self._failed)
+            torch.set_num_threads(threads)
 
     def _attempt(self, job: Job) -> Outcome:
         try:

@@ -10,6 +10,7 @@ from uie_lightning.imaging.photo import turn_as_stored, turn_upright
 from uie_lightning.imaging.video_frames import Planes
 
 _GAIN_CELL = 16
+_GAIN_WINDOW = (33, 9)
 _MAX_GAIN = 6
 
 
@@ -26,6 +27,8 @@ class FrameCorrector:
         self._strength = strength
         self._native = native
         self._smoothed = SmoothedEstimates(corrector) if isinstance(corrector, TwoStepCorrector) else None
+        # Kept between frames, since fresh memory costs more than the arithmetic done in it.
+        self._scratch: np.ndarray | None = None
 
     def __call__(self, planes: Planes) -> None:
         half = planes.blue.shape[::-1]
@@ -36,7 +39,9 @@ class FrameCorrector:
         else:
             before = cv2.resize(planes.luma, half, interpolation=cv2.INTER_AREA)
             after, blue, red = self._correct(planes.to_rgb(cv2.merge([before, planes.blue, planes.red])), planes)
-            _follow(planes.luma, before, after)
+            if self._scratch is None:
+                self._scratch = np.empty((2, *planes.luma.shape), np.float32)
+            _follow(planes.luma, before, after, self._scratch)
         planes.blue[:], planes.red[:] = blue, red
 
     def _correct(self, stored: np.ndarray, planes: Planes) -> tuple[np.ndarray, ...]:
@@ -50,20 +55,22 @@ class FrameCorrector:
         )
 
 
-def _follow(luma: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
+def _follow(luma: np.ndarray, before: np.ndarray, after: np.ndarray, scratch: np.ndarray) -> None:
     """Give `luma` the change that turned its half-size copy `before` into `after`."""
-    size = luma.shape[::-1]
-    gain = cv2.resize(_detail_gain(before, after), before.shape[::-1])
-    offset = cv2.resize(after - gain * before, size)
-    offset += cv2.resize(gain, size) * luma
-    luma[:] = np.rint(offset.clip(0, 255 if luma.dtype == np.uint8 else 1023))
+    size, (scaled, offset) = luma.shape[::-1], scratch
+    gain = _detail_gain(before, after)
+    cv2.resize(after - cv2.resize(gain, before.shape[::-1]) * before, size, offset)
+    cv2.resize(gain, size, scaled)
+    scaled *= luma
+    cv2.add(scaled, offset, luma, dtype=cv2.CV_8U if luma.dtype == np.uint8 else cv2.CV_16U)
+    if luma.dtype == np.uint16:
+        luma.clip(max=1023, out=luma)
 
 
 def _detail_gain(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """A coarse map of how much the correction multiplies the differences between neighbouring pixels."""
-    old, new = (np.diff(plane[::4].astype(np.float32), axis=1, append=plane[::4, -1:]) for plane in (before, after))
+    old, new = (cv2.Sobel(plane[::4], cv2.CV_32F, 1, 0, ksize=1) for plane in (before, after))
     cells = [-(-side // _GAIN_CELL) for side in before.shape[::-1]]
-    product, energy = (
-        cv2.blur(cv2.resize(term, cells, interpolation=cv2.INTER_AREA), (3, 3)) for term in (old * new, old * old)
-    )
+    product, energy = (cv2.resize(cv2.blur(term, _GAIN_WINDOW), cells) for term in (old * new, old * old))
+    # The constant gives a gain of 1 where the picture is flat.
     return ((product + 0.05) / (energy + 0.05)).clip(0, _MAX_GAIN)

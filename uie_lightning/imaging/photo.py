@@ -57,7 +57,7 @@ def turn_upright(stored: np.ndarray, orientation: int) -> np.ndarray:
     """Apply an EXIF orientation to an H×W or H×W×C array."""
     transposed, flip = _ORIENTATIONS.get(orientation, (False, None))
     turned = cv2.transpose(stored) if transposed else stored
-    return turned if flip is None else cv2.flip(turned, flip)
+    return turned if flip is None else cv2.flip(turned, flip, turned if transposed else None)
 
 
 def turn_as_stored(upright: np.ndarray, orientation: int) -> np.ndarray:

@@ -20,6 +20,7 @@ RAW_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf"
 _PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "PPM", "GIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"mif1", b"msf1")
 _GREY_MODES = ("1", "L", "LA")
+_STRIP_PIXELS = 200_000
 _TAG = ExifTags.Base
 # A TIFF keeps its own layout among the EXIF tags. These describe the photo instead.
 _DESCRIPTIVE_TAGS = (
@@ -74,7 +75,7 @@ def _read_with_pillow(file: BinaryIO, header: bytes) -> Photo:
         kind = "JPEG" if image.format == "MPO" else str(image.format)
         orientation = image.getexif().get(_TAG.Orientation, 1)
         exif = _descriptive_tags(image.getexif()) if kind == "TIFF" else image.info.get("exif")
-        samples = _decode_16_bit(image, file, header)
+        samples = _decode_jpeg(image, file) if kind == "JPEG" else _decode_16_bit(image, file, header)
         if samples is not None:
             samples, profile = turn_upright(samples, orientation), image.info.get("icc_profile")
         else:
@@ -106,7 +107,24 @@ def _decode(image: Image.Image) -> tuple[np.ndarray, bytes | None]:
             image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
         profile = None
     mode = ("L" if image.mode in _GREY_MODES else "RGB") + "A" * image.has_transparency_data
-    return np.array(image if image.mode == mode else image.convert(mode)), profile
+    image.load()  # A TIFF's size is only final once it has been turned.
+    # Pillow's own export holds two more copies of the picture; strips are smaller, and faster too.
+    width, height = image.size
+    samples, step = np.empty((height, width, len(mode)), np.uint8), max(1, _STRIP_PIXELS // width)
+    for top in range(0, height, step):
+        strip = image.crop((0, top, width, min(top + step, height)))
+        samples[top : top + step] = np.atleast_3d(np.asarray(strip if strip.mode == mode else strip.convert(mode)))
+    return samples, profile
+
+
+def _decode_jpeg(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
+    """Decode straight into an array, in a third of Pillow's time and to the same values; or return None."""
+    file.seek(0)
+    data = file.read()
+    # This decoder would fill in a truncated file with grey, so a file without the end marker is left to Pillow.
+    if image.mode != "RGB" or not data.rstrip(b"\0").endswith(b"\xff\xd9"):
+        return None
+    return imagecodecs.jpeg8_decode(data, outcolorspace="rgb")
 
 
 def _decode_16_bit(image: Image.Image, file: BinaryIO, header: bytes) -> np.ndarray | None:

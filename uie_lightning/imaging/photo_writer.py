@@ -1,5 +1,6 @@
 """Write a photo in its own format, depth and orientation, with its metadata."""
 
+import io
 import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +15,7 @@ from uie_lightning.imaging.photo import Photo, merge_channels, turn_as_stored
 DEFAULT_QUALITY = 95
 
 _EXIF_PREFIX = b"Exif\0\0"
+_JPEG_METADATA_MARKERS = range(0xE0, 0xF0)
 _PNG_HEADER_LENGTH = 33
 _PNG_XMP_KEY = "XML:com.adobe.xmp"
 _TAG = ExifTags.Base
@@ -23,7 +25,9 @@ def write_photo(photo: Photo, path: Path, *, quality: int = DEFAULT_QUALITY) -> 
     """Write atomically. `quality` applies to JPEG, HEIC and lossy WebP."""
     samples = turn_as_stored(merge_channels(photo), photo.orientation)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
-        if photo.format == "PNG":
+        if photo.format == "JPEG":
+            _write_jpeg(samples, photo, file, quality)
+        elif photo.format == "PNG":
             _write_png(samples, photo, file)
         elif photo.format == "TIFF":
             _write_tiff(samples, photo, file)
@@ -50,6 +54,22 @@ def _without_thumbnail(exif: bytes) -> bytes:
     if link + 4 <= len(tiff):
         tiff[link : link + 4] = bytes(4)
     return bytes(tiff)
+
+
+def _write_jpeg(samples: np.ndarray, photo: Photo, file: BinaryIO, quality: int) -> None:
+    # imagecodecs encodes twice as fast but writes no metadata, so that is taken from a one-pixel file of Pillow's.
+    tagged = io.BytesIO()
+    Image.new("RGB", (1, 1)).save(tagged, "JPEG", **_metadata(photo))
+    encoded = bytes(imagecodecs.jpeg8_encode(samples, level=quality))
+    file.write(tagged.getvalue()[: _end_of_jpeg_metadata(tagged.getvalue())])
+    file.write(memoryview(encoded)[_end_of_jpeg_metadata(encoded) :])
+
+
+def _end_of_jpeg_metadata(data: bytes) -> int:
+    position = 2
+    while data[position + 1] in _JPEG_METADATA_MARKERS:
+        position += 2 + int.from_bytes(data[position + 2 : position + 4], "big")
+    return position
 
 
 def _write_png(samples: np.ndarray, photo: Photo, file: BinaryIO) -> None:

@@ -104,7 +104,7 @@ def open_clip(path: Path) -> Iterator[Clip]:
     except av.FFmpegError as error:
         if isinstance(error, OSError | MemoryError):
             raise
-        raise UserError(f"{path}: not a video in a supported format, or damaged ({error.strerror})") from error
+        raise UserError(f"{path}: not a video that can be read and re-encoded ({error.strerror})") from error
 
 
 def sample_frames(path: Path, count: int) -> Iterator[np.ndarray]:

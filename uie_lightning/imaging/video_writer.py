@@ -49,7 +49,8 @@ def transcode(source: Path, target: Path, change: Callable[[Planes], object], *,
             elif item.stream.index in recoded:
                 for sound in clip.decode(item):
                     output.mux(recoded[item.stream.index].encode(sound))
-        for encoder in (video, *recoded.values()):
+        encoders: list[av.VideoStream | av.AudioStream] = [video, *recoded.values()]
+        for encoder in encoders:
             output.mux(encoder.encode(None))
         # The muxer makes a new timecode track from the picture's metadata.
         dropped = [old for old in others if old.index not in copied | recoded and "timecode" not in old.metadata]
@@ -62,8 +63,10 @@ def _add_video(output: OutputContainer, clip: Clip, first: av.VideoFrame, crf: i
         interlacing = {"flags": "+ildct+ilme"} if first.interlaced_frame else {}
         video = output.add_stream("libx264", clip.rate, options | interlacing)
     else:
+        # x265 gives invalid times to a clip that ends before its reordering delay does.
+        parameters = "log-level=none" + ":bframes=0" * (clip.duration * clip.rate < 5)
         # Phones play 10 bits only as HEVC, and Apple's only under this tag.
-        video = output.add_stream("libx265", clip.rate, options | {"x265-params": "log-level=none"})
+        video = output.add_stream("libx265", clip.rate, options | {"x265-params": parameters})
         video.codec_context.codec_tag = "hvc1"
     codec = video.codec_context
     codec.width, codec.height, codec.pix_fmt = first.width, first.height, first.format.name
