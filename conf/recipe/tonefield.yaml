@@ -5,7 +5,7 @@ defaults:
   - _self_
 
 batch_size: 16
-epochs: 160
+epochs: 180
 train_size: 128
 validate_every: 20
 gradient_clip: 1.0
@@ -16,5 +16,6 @@ augment:
   swapped: 0.12
   dark: 0.04
   open_water: 0.03
+  no_red: 0.07
 module:
   _target_: uie_lightning.training.tonefield.ToneFieldModule

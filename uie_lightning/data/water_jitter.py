@@ -5,13 +5,14 @@ from torch import Tensor
 
 
 class WaterJitter:
-    """Replaces a share of a batch's pairs with each of five kinds. None moves a pixel.
+    """Replaces a share of a batch's pairs with each of six kinds. None moves a pixel.
 
     - `balanced`: the reference is also the input.
     - `filtered`: the input is partly corrected already, as by a red filter.
     - `swapped`: the reference is seen through the water of the batch's previous pair.
     - `dark`: the input is underexposed, and the target recovers only half of the lost stops, which limits noise.
     - `open_water`: a featureless ramp between the input's top and bottom colours, to be left as it is.
+    - `no_red`: red is lost, and lowest where the scene is brightest, as a camera's colour matrix leaves it at depth.
     """
 
     def __init__(
@@ -22,8 +23,9 @@ class WaterJitter:
         swapped: float = 0.12,
         dark: float = 0.04,
         open_water: float = 0.03,
+        no_red: float = 0.07,
     ) -> None:
-        shares = torch.tensor([balanced, filtered, swapped, dark, open_water])
+        shares = torch.tensor([balanced, filtered, swapped, dark, open_water, no_red])
         if shares.min() < 0 or shares.sum() > 1:
             raise ValueError("the shares must not be negative, and must add up to at most 1")
         self.bounds = shares.cumsum(0)
@@ -45,6 +47,8 @@ class WaterJitter:
                     image, target = image * exposure, target * exposure**0.5
                 case 4:
                     image = target = _ramp(image)
+                case 5:
+                    image = _without_red(image, amount)
             pairs.append((image, target))
         images, references = zip(*pairs, strict=True)
         return torch.stack(images), torch.stack(references)
@@ -60,3 +64,8 @@ def _ramp(image: Tensor) -> Tensor:
     rows = image.mean(2, keepdim=True)
     depth = torch.linspace(0, 1, image.shape[1], device=image.device, dtype=image.dtype)[:, None]
     return rows[:, :1].lerp(rows[:, -1:], depth).expand_as(image)
+
+
+def _without_red(image: Tensor, amount: float) -> Tensor:
+    red, green, blue = image
+    return torch.stack([(amount * (red / 2 - 0.6 * (green - green.mean()))).clamp(0, 1), green, blue])
