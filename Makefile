@@ -31,4 +31,6 @@ lint: setup
 bench: setup
 	$(BIN)/uie bench complexity
 	$(BIN)/uie bench score
-	$(BIN)/uie bench enhance
+	$(BIN)/uie bench frame
+	$(BIN)/uie bench photos
+	$(BIN)/uie bench start
