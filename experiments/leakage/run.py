@@ -68,7 +68,7 @@ def summarise(scores: pd.DataFrame) -> pd.Series:
     low, high = np.quantile(sums / counts, (0.025, 0.975))
     means = scores[["clean", "leaky", "gain"]].mean().to_dict()
     by_seed = scores.groupby("seed").gain.mean().add_prefix("gain_seed_").to_dict()
-    return pd.Series({"images": len(scores) / len(SEEDS), **means, "low": low, "high": high, **by_seed})
+    return pd.Series({"scores": len(scores), **means, "low": low, "high": high, **by_seed})
 
 
 def main(output: Path, overrides: list[str]) -> None:
@@ -81,7 +81,8 @@ def main(output: Path, overrides: list[str]) -> None:
             for arm, split in draw_splits(scenes, seed).items()
         }
         tables.append(pd.DataFrame(arms).assign(seed=seed))
-    scores = pd.concat(tables).rename_axis("name").reset_index()
+    # Testing leaves out an image whose duplicate was trained on, so the other arm must leave it out too.
+    scores = pd.concat(tables).dropna().rename_axis("name").reset_index()
     scores["scene"] = [scene_of[name][0] for name in scores.name]
     scores["has_mates"] = [len(scene_of[name]) > 1 for name in scores.name]
     summary = scores.groupby("has_mates")[["seed", "scene", "clean", "leaky"]].apply(summarise).round(2)
