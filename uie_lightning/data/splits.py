@@ -28,7 +28,8 @@ def hold_out(names: Collection[str], share: float, *, seed: int, groups: Groups)
     for group in shuffled:
         if len(drawn) + len(group) <= wanted:
             drawn += group
-    return sorted(drawn or min(shuffled, key=len, default=[]))
+    smallest = min(shuffled, key=len, default=drawn)
+    return sorted(drawn or smallest)
 
 
 def fold_of(names: Collection[str], fold: int, folds: int, *, seed: int, groups: Groups) -> list[str]:
