@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 import torch
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.image_files import read_rgb, write_png
@@ -105,6 +105,18 @@ def test_jpegs_are_read_and_written_as_pillow_would(tmp_path, options, trailer):
         assert np.array_equal(read_photo(path).pixels, image)
         image.save(tmp_path / "b.jpg", quality=95)
     assert torch.equal(read_rgb(copy(path)), read_rgb(tmp_path / "b.jpg"))
+
+
+def test_a_png_with_its_tags_as_text_keeps_its_orientation(tmp_path):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type exif", f"\nexif\n0\n{camera_tags(6).hex()}")
+    Image.fromarray(PIXELS).save(tmp_path / "a.png", pnginfo=text)
+    assert np.array_equal(read_photo(copy(tmp_path / "a.png")).pixels, np.rot90(PIXELS, -1))
+
+
+def test_damaged_tags_do_not_cost_the_photo(tmp_path):
+    Image.fromarray(PIXELS).save(tmp_path / "a.jpg", exif=b"Exif\0\0not tags at all")
+    assert read_photo(copy(tmp_path / "a.jpg")).pixels.shape == PIXELS.shape
 
 
 def test_progressive_and_multi_picture_jpegs_are_read_by_content(tmp_path):

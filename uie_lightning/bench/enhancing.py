@@ -1,8 +1,10 @@
 """What correcting frames, photos and video costs, and how steady and faithful the fast paths are."""
 
+import contextlib
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 import torch
 from PIL import Image
 
@@ -89,20 +92,37 @@ def flicker(corrector: TwoStepCorrector, path: Path) -> tuple[float, float]:
 
 
 def start_rows(model: str, *, repeats: int) -> list[Row]:
-    """The whole command on one 640×480 photo, in a new process."""
+    """The whole command in a new process: its time on a small photo, and its memory on one of 50 megapixels."""
+    floor, baseline = [sys.executable, "-c", "import torch"], "importing PyTorch alone"
     with tempfile.TemporaryDirectory() as scratch:
-        photo = Path(scratch, "photo.jpg")
-        write_photo(Photo(pixels=_scene(640, 480), format="JPEG"), photo)
+        small, large, scene = Path(scratch, "small.jpg"), Path(scratch, "large.jpg"), _scene(640, 480)
+        write_photo(Photo(pixels=scene, format="JPEG"), small)
+        write_photo(Photo(pixels=cv2.resize(scene, (8192, 6144)), format="JPEG"), large)
 
-        def python(code: str, *arguments: str) -> None:
-            subprocess.run([sys.executable, "-c", code, *arguments], check=True, stdout=subprocess.DEVNULL)
+        def command(photo: Path) -> list[str]:
+            arguments = ["enhance", str(photo), "-o", tempfile.mkdtemp(dir=scratch), "--model", model]
+            return [sys.executable, "-c", "from uie_lightning.cli import main; main()", *arguments]
 
-        def command() -> None:
-            arguments = "enhance", str(photo), "-o", tempfile.mkdtemp(dir=scratch), "--model", model
-            python("from uie_lightning.cli import main; main()", *arguments)
+        ours, least = median_seconds(lambda: _run(command(small)), lambda: _run(floor), repeats=repeats)
+        return [
+            comparison_row("cold start", ours, baseline=baseline, baseline_value=least),
+            comparison_row(
+                "50 megapixels", _run(command(large)), baseline=baseline, baseline_value=_run(floor), unit="MB"
+            ),
+        ]
 
-        ours, floor = median_seconds(command, lambda: python("import torch"), repeats=repeats)
-    return [comparison_row("cold start", ours, baseline="importing PyTorch alone", baseline_value=floor)]
+
+def _run(command: list[str]) -> float:
+    """Return the peak resident memory in megabytes, sampled every 10 ms."""
+    peak = 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+        if process.returncode:
+            raise UserError(f"the measured command ended with exit code {process.returncode}")
+    return peak / 1e6
 
 
 def _batch_rows(model: StoredModel, source: Path, kind: str, baselines: dict[str, Work], repeats: int) -> list[Row]:

@@ -54,7 +54,7 @@ def video(
 
 @bench.command()
 def start(model: ModelOption = DEFAULT_MODEL, repeats: RepeatsOption = 3, json_path: JsonOption = None) -> None:
-    """One small photo in a new process, against importing PyTorch alone."""
+    """Cold-start time, and memory for a 50-megapixel photo, against importing PyTorch alone."""
     from uie_lightning.bench.enhancing import start_rows
 
     show_rows(start_rows(model, repeats=repeats), json_path)

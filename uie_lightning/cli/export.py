@@ -51,6 +51,7 @@ def export(
         typer.echo(f"{output}: differs from the full correction by {error:.1f} of 255 levels (RMS)")
         return
     if kind == ".onnx":
+        typer.echo("Tracing and checking the network, which takes minutes for a large one.", err=True)
         difference = export_onnx(stored, output, size=fixed_size)
     else:
         difference = export_safetensors(stored, output, network=network)

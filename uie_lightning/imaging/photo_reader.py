@@ -74,7 +74,9 @@ def _read_with_pillow(file: BinaryIO, header: bytes) -> Photo:
         _check_single_picture(image)
         kind = "JPEG" if image.format == "MPO" else str(image.format)
         orientation = image.getexif().get(_TAG.Orientation, 1)
-        exif = _descriptive_tags(image.getexif()) if kind == "TIFF" else image.info.get("exif")
+        # ImageMagick writes a PNG's tags as text.
+        has_no_block = kind == "TIFF" or "Raw profile type exif" in image.info
+        exif = _descriptive_tags(image.getexif()) if has_no_block else image.info.get("exif")
         samples = _decode_jpeg(image, file) if kind == "JPEG" else _decode_16_bit(image, file, header)
         if samples is not None:
             samples, profile = turn_upright(samples, orientation), image.info.get("icc_profile")
