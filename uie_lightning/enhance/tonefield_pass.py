@@ -19,7 +19,7 @@ def apply_to_pixels(network: ToneField, pixels: np.ndarray, coefficients: Tensor
     height, width = pixels.shape[:2]
     white = np.iinfo(pixels.dtype).max
     depth = cv2.CV_8U if pixels.dtype == np.uint8 else cv2.CV_16U
-    stretch = stretch * np.float32([1, 1, 1, white])
+    stretch = stretch * np.array([1, 1, 1, white], np.float32)
     table = _curve_table(curves, white)
     # The field is enlarged sideways once. Each row of a band is then a mixture of two of these rows.
     gains, offsets = (_widen(part, width) for part in (field[:3], field[3:] * white))
