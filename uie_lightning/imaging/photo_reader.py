@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import struct
 from pathlib import Path
 from types import ModuleType
 from typing import BinaryIO
@@ -73,7 +74,7 @@ def _read_with_pillow(file: BinaryIO, header: bytes) -> Photo:
         _check_size(*image.size)
         _check_single_picture(image)
         kind = "JPEG" if image.format == "MPO" else str(image.format)
-        orientation = image.getexif().get(_TAG.Orientation, 1)
+        orientation = _orientation(image)
         # ImageMagick writes a PNG's tags as text.
         has_no_block = kind == "TIFF" or "Raw profile type exif" in image.info
         exif = _descriptive_tags(image.getexif()) if has_no_block else image.info.get("exif")
@@ -94,6 +95,13 @@ def _read_with_pillow(file: BinaryIO, header: bytes) -> Photo:
             dpi=image.info.get("dpi"),
             lossless=kind == "WEBP" and _is_lossless_webp(file),
         )
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return image.getexif().get(_TAG.Orientation, 1)
+    except (SyntaxError, struct.error):
+        return 1  # Viewers ignore damaged tags too.
 
 
 def _decode(image: Image.Image) -> tuple[np.ndarray, bytes | None]:
