@@ -114,6 +114,12 @@ def test_other_settings_end_with_results(hydra_command, tiny, tmp_path, override
     assert psnr(hydra_command("train", tmp_path, *tiny, override)) > 10
 
 
+@pytest.mark.parametrize(("override", "last_step"), [("trainer.max_epochs=2", 9), ("trainer.max_steps=2", 1)])
+def test_the_final_weights_are_always_validated(hydra_command, tiny, tmp_path, override, last_step):
+    hydra_command("train", tmp_path, *tiny, "recipe.validate_every=20", override)
+    assert list(pd.read_csv(tmp_path / "logs/metrics.csv").dropna(subset="val/psnr").step) == [last_step]
+
+
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [

@@ -26,7 +26,7 @@ def _hardware(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     capability = torch.backends.cpu.get_cpu_capability()
-    return f"{device.type}, {platform.system()} {platform.machine()} {capability}, {torch.get_num_threads()} threads"
+    return f"{device.type}, {platform.system()} {platform.machine()} {capability}, threads: {torch.get_num_threads()}"
 
 
 def _git_commit() -> str | None:

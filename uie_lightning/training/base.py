@@ -46,6 +46,17 @@ class EnhancementModule(LightningModule):
     def forward(self, images: Tensor) -> Tensor:
         return self.network(images)
 
+    def on_train_start(self) -> None:
+        # Otherwise a run of a few steps would log no loss at all.
+        self.trainer.log_every_n_steps = int(min(self.trainer.log_every_n_steps, self.trainer.num_training_batches))
+
+    def on_train_batch_end(self, outputs: Any, batch: Batch, batch_index: int) -> None:
+        """Validate the final weights, wherever the run ends. Lightning would not, and they could never be the best."""
+        trainer = self.trainer
+        trainer.should_stop |= self.global_step == trainer.max_steps
+        if trainer.check_val_every_n_epoch and (trainer.should_stop or self.current_epoch + 1 == trainer.max_epochs):
+            trainer.check_val_every_n_epoch = 1
+
     def on_train_epoch_start(self) -> None:
         # Each epoch has its own seed, so a run that resumes draws what an unbroken one would.
         torch.manual_seed(stable_hash(self.record.seed, self.current_epoch, self.global_rank))
