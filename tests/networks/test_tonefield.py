@@ -47,3 +47,11 @@ def test_a_pixel_does_not_affect_its_neighbours_so_edges_cannot_ring(network):
     marked[..., 40, 40] = 1 - image[..., 40, 40]
     changed = (network.apply_field(marked, coefficients) - network.apply_field(image, coefficients)).abs() > 1e-6
     assert changed.any(1)[0].nonzero().tolist() == [[40, 40]]
+
+
+def test_a_night_scene_is_not_lifted_as_far_as_in_training():
+    torch.manual_seed(0)
+    network = ToneField(dropout=0).requires_grad_(False)
+    night = 0.2 * torch.rand(1, 3, 64, 64)
+    assert network.train()(night).mean() > 4 * night.mean()
+    assert float(network.eval()(night).mean() / night.mean()) == pytest.approx(2, rel=0.1)

@@ -56,8 +56,12 @@ class ToneField(ImageNetwork):
     knots: Tensor
     waves: Tensor
 
-    def __init__(self, *, width: int = 24, hidden: int = 96, dropout: float = 0.2) -> None:
+    def __init__(
+        self, *, width: int = 24, hidden: int = 96, dropout: float = 0.2, most_brightening: float | None = 2.0
+    ) -> None:
+        """Some references lift night scenes until their shadows break up; outside training, that factor is capped."""
         super().__init__()
+        self.most_brightening = most_brightening
         self.encoder = nn.Sequential(
             nn.Conv2d(_CELL_FEATURES, width, 1),
             nn.SiLU(),
@@ -122,6 +126,8 @@ class ToneField(ImageNetwork):
         # The gate lets the network leave a picture alone without having to undo the stretch.
         content = ((high - low).amax(1) - _BLANK_RANGE) / (_USEFUL_RANGE - _BLANK_RANGE)
         share = torch.sigmoid(3 + 8 * gate) * content.clamp(0, 1)
+        if self.most_brightening is not None and not self.training:
+            share = share.minimum(_share_within_brightening(self.most_brightening, cells, toned, field))
         unchanged = self._unchanged()
         return unchanged + share * (Correction(stretch, curves, colour, field).pack() - unchanged)
 
@@ -207,6 +213,13 @@ def _statistics(thumbnail: Tensor, low: Tensor, high: Tensor) -> Tensor:
     correlation = (centred * centred.roll(1, 1)).mean(2, keepdim=True) / (spread * spread.roll(1, 1))
     levels = torch.cat([low, quantiles, high], dim=2)
     return torch.cat([4 * (levels - 0.45), 5 * shape, 3 * correlation - 2, 2 * spread.log() + 4], dim=2).flatten(1)
+
+
+def _share_within_brightening(factor: float, cells: Tensor, toned: Tensor, field: Tensor) -> Tensor:
+    """Brightness is that of the strongest channel, so restoring a weak one does not count."""
+    gain, offset = field.chunk(2, dim=1)
+    before, after = (colours.mean((2, 3)).amax(1, keepdim=True) for colours in (cells, toned * gain + offset))
+    return (factor - 1) * before / (after - before).clamp_min(1e-3)
 
 
 def _apply_stretch(images: Tensor, stretch: Tensor) -> Tensor:
