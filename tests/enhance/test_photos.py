@@ -27,8 +27,8 @@ def test_a_tree_is_corrected_without_its_litter_or_its_own_output(uie, dive):
     (dive / "__MACOSX").mkdir()
     for name in ("._a.png", ".DS_Store", "Thumbs.db", "__MACOSX/a.png"):
         (dive / name).write_text("litter")
-    assert "2 written" in uie("enhance", dive, "-o", dive / "out").output
-    assert "2 already done" in uie("enhance", dive, "-o", dive / "out").output
+    assert "2 photos written" in uie("enhance", dive, "-o", dive / "out").output
+    assert "2 photos already done" in uie("enhance", dive, "-o", dive / "out").output
     assert files(dive / "out") == ["a.png", "day 2/[b], 珊瑚.JPG"]
     before, after = (read_photo(folder / "a.png").pixels.mean((0, 1)) for folder in (dive, dive / "out"))
     assert np.ptp(after) < np.ptp(before)

@@ -28,6 +28,7 @@ PHOTO_WORKERS = 2
 
 @dataclass(frozen=True)
 class Outcome:
+    job: Job
     status: Literal["written", "already done", "failed"]
     messages: Sequence[str] = ()
 
@@ -62,7 +63,7 @@ class Batch:
         self._failed: set[Job] = set()
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        """One outcome per job. Photos come first, and comparisons after what they show."""
+        """Photos come first. A comparison follows what it shows, and is left out if that failed."""
         light, threads = isinstance(self._corrector, FieldCorrector), torch.get_num_threads()
         # On a thumbnail, more threads only spin on cores that the codecs need.
         torch.set_num_threads(1 if light else threads)
@@ -88,7 +89,7 @@ class Batch:
                 raise UserError(f"{job.target}: the disk is full; make room and run the same command again") from error
             message = f"{job.source}: {error.strerror or error}, while making {job.target}"
         self._failed.add(job)
-        return Outcome("failed", [message])
+        return Outcome(job, "failed", [message])
 
     def _do(self, job: Job) -> Outcome:
         if not job.source.is_file():
@@ -97,13 +98,13 @@ class Batch:
         if job.target.exists():
             objection = self._ledger.objection(job.source, job.target, settings)
             if objection is None:
-                return Outcome("already done")
+                return Outcome(job, "already done")
             if not self._overwrite:
                 raise UserError(f"{job.target} exists and {objection}; pass --overwrite to replace it")
         with atomic_path(job.target) as partial:
             warnings = self._write(job, partial)
             self._ledger.record(job.source, job.target, settings, written=partial)
-        return Outcome("written", [f"{job.source}: {warning}" for warning in warnings])
+        return Outcome(job, "written", [f"{job.source}: {warning}" for warning in warnings])
 
     def _write(self, job: Job, path: Path) -> list[str]:
         if job.shows is not None:
