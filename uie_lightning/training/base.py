@@ -48,7 +48,8 @@ class EnhancementModule(LightningModule):
 
     def on_train_start(self) -> None:
         # Otherwise a run of a few steps would log no loss at all.
-        self.trainer.log_every_n_steps = int(min(self.trainer.log_every_n_steps, self.trainer.num_training_batches))
+        trainer: Any = self.trainer
+        trainer.log_every_n_steps = min(trainer.log_every_n_steps, trainer.num_training_batches)
 
     def on_train_batch_end(self, outputs: Any, batch: Batch, batch_index: int) -> None:
         """Validate the final weights, wherever the run ends. Lightning would not, and they could never be the best."""
