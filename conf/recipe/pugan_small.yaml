@@ -5,4 +5,4 @@ defaults:
 
 callbacks:
   physics:
-    steps: 300
+    steps: 100
