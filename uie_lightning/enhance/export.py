@@ -35,7 +35,7 @@ def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None 
         import onnxruntime
         import onnxscript  # noqa: F401
     except ImportError as error:
-        raise UserError("ONNX export needs an extra: pip install 'uie-lightning[export]'") from error
+        raise UserError("ONNX export needs an extra: in the clone, run pip install '.[export]'") from error
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(4)
 

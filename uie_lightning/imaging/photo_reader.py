@@ -230,4 +230,4 @@ def _import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise UserError(f"needs an extra: pip install 'uie-lightning[{extra}]'") from error
+        raise UserError(f"needs an extra: in the clone, run pip install '.[{extra}]'") from error
