@@ -124,6 +124,7 @@ def test_the_final_weights_are_always_validated(hydra_command, tiny, tmp_path, o
     ("overrides", "message"),
     [
         (["optim.lr=1e30", "trainer.max_epochs=3"], r"l1 and ssim loss is not finite.*reef-"),
+        (["optim.lr=-1"], "AdamW: Invalid learning rate"),
         (["model.width=5"], "width must be even"),
         (["data.scenes=2"], "too few images"),
         (["trainer.accelerator=abacus"], "abacus"),

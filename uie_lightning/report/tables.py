@@ -102,7 +102,7 @@ def _score_table(title: str, caption: str, slots: list[tuple[Benchmark, Metric]]
     cells = [_score_column(benchmark, metric) for benchmark, metric in slots]
     methods = [method for benchmark, _ in slots for method in benchmark.methods]
     if any(len(benchmark.methods) > 1 for benchmark, _ in slots):
-        caption += " Bold is the best of a column and underlined the second."
+        caption += " Bold marks the best method of a column, and an underline any runner-up."
     if counts := sorted({len(method.runs) for method in methods} - {1}):
         caption += f" ± is the standard deviation over {' or '.join(map(str, counts))} seeds."
     if any("†" in cell.detail for column in cells for cell in column.values()):

@@ -1,6 +1,7 @@
 """Config to objects: the data, the model, the loss and the LightningModule."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
@@ -24,11 +25,11 @@ def plain(node: DictConfig) -> Any:
     return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
 
 
-def create(node: Any, **arguments: Any) -> Any:
+def create(node: Any, /, *positional: Any, **arguments: Any) -> Any:
     """Hydra's `instantiate`, with plain containers as arguments and a refused argument as a one-line error."""
     try:
         # Called as a partial because `instantiate` would turn dataclass arguments into configs and back.
-        return instantiate(node, _convert_="all", _partial_=True)(**arguments)
+        return instantiate(node, _convert_="all", _partial_=True)(*positional, **arguments)
     except InstantiationException as error:
         if isinstance(error.__cause__, UserError):
             raise error.__cause__ from None
@@ -91,8 +92,8 @@ def build_module(config: DictConfig, model: StoredModel) -> EnhancementModule:
         config.recipe.module,
         network=model.network.train(),
         loss=build_loss(config.loss),
-        optimizer=instantiate(config.optim.optimizer, _convert_="all", _partial_=True),
-        schedule=instantiate(config.optim.schedule, _convert_="all", _partial_=True),
+        optimizer=partial(create, plain(config.optim.optimizer)),
+        schedule=partial(create, plain(config.optim.schedule)),
         record=model,
         augment=create(config.recipe.augment) if config.recipe.augment else None,
     )

@@ -27,7 +27,7 @@ class Fitted:
     device: torch.device
     limit_test_batches: float
     seconds: float | None
-    """Unknown for a resumed run."""
+    """None for a resumed run, and for a method without weights."""
 
 
 def fit(
@@ -59,7 +59,7 @@ def fit(
         trainer.print(f"{'Resuming' if last else 'Training'} {model.method} on {data.describe()}, in {folder}")
         trainer.fit(module, data, ckpt_path=last, weights_only=True)
         best = best_checkpoint(trainer, checkpoints)
-    seconds = None if last else time.perf_counter() - start
+    seconds = None if last or not module else time.perf_counter() - start
     if not trainer.is_global_zero:
         return None
     if module:
