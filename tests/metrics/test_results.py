@@ -38,6 +38,13 @@ def test_any_name_survives_and_none_is_a_formula(tmp_path):
     assert (first["name"], first["brisque"]) == ("'=1+1.png", "-2.5")
 
 
+def test_ten_groups_print_in_full_in_80_columns(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    print_results(write(tmp_path, [scored(str(number), 20.0 + number, f"water {number}") for number in range(10)]))
+    printed = capsys.readouterr().out
+    assert all(f"water {number}" in printed and f"2{number}.0000" in printed for number in range(10))
+
+
 def test_names_print_as_text(tmp_path, capsys):
     print_results(write(tmp_path, [scored(name, math.nan) for name in NAMES]))
     assert r"[red]<b>,é\n.png, not-utf8-\udcff.png" in capsys.readouterr().out

@@ -24,10 +24,11 @@ def audit(
     """Find duplicates and frames of one scene, within and between datasets and across a split."""
     from uie_lightning.data.audit import audit_sets, collect_sets
     from uie_lightning.data.audit_files import check_destination, print_overlaps, write_audit
+    from uie_lightning.metrics.results_table import counted
 
     sets = collect_sets(folders, split)
     check_destination(output, folders)
     findings = audit_sets(sets, threshold=threshold)
     sheets = write_audit(findings, output)
     print_overlaps(findings)
-    typer.echo(f"{len(findings.groups)} groups on {len(sheets)} contact sheets: {output}")
+    typer.echo(f"{counted(len(findings.groups), 'group')} on {counted(len(sheets), 'contact sheet')}: {output}")

@@ -1,5 +1,6 @@
 """Results as a table for the terminal."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich import box
@@ -10,14 +11,17 @@ from rich.text import Text
 from uie_lightning.metrics.names import LOWER_IS_BETTER
 
 _NAMES_SHOWN = 5
+# What fits in 80 columns.
+_GROUPS_PER_TABLE = 5
 
 
 def print_results(results: dict[str, Any]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     title = " on ".join(results[key] for key in ("method", "dataset") if key in results)
     protocol = ", ".join(f"{key}={value}" for key, value in results["protocol"].items())
-    console.print(printable(f"{title}: {results['image_count']} images ({protocol})"), soft_wrap=True)
-    console.print(_table(results))
+    console.print(printable(f"{title}: {counted(results['image_count'], 'image')} ({protocol})"), soft_wrap=True)
+    for table in _tables(results):
+        console.print(table)
     for metric, reasons in results.get("undefined", {}).items():
         for reason, names in reasons.items():
             shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
@@ -30,15 +34,35 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
-def _table(results: dict[str, Any]) -> Table:
-    columns = {"input": results["input_scores"]} if results["input_scores"] else {}
-    columns["output" if columns else "mean"] = results["scores"]
-    table = Table("metric", "better", box=box.SIMPLE_HEAD, collapse_padding=True)
-    for heading in (*columns, *results["groups"], "undefined"):
-        table.add_column(Text(printable(heading)), justify="right")
-    summaries = [*columns.values(), *(group["scores"] for group in results["groups"].values())]
-    for metric, score in results["scores"].items():
-        means = (summary.get(metric, {}).get("mean") for summary in summaries)
-        cells = ("n/a" if mean is None else f"{mean:.4f}" for mean in means)
-        table.add_row(metric, "lower" if metric in LOWER_IS_BETTER else "higher", *cells, str(score["undefined"]))
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _tables(results: dict[str, Any]) -> Iterator[Table]:
+    scores, before = results["scores"], results["input_scores"]
+    means = {"input": before, "output": scores} if before else {"mean": scores}
+    yield _table(
+        scores,
+        {
+            "better": ["lower" if metric in LOWER_IS_BETTER else "higher" for metric in scores],
+            **{heading: _means(summary, scores) for heading, summary in means.items()},
+            "undefined": [str(score["undefined"]) for score in scores.values()],
+        },
+    )
+    groups = [(name, _means(group["scores"], scores)) for name, group in results["groups"].items()]
+    for start in range(0, len(groups), _GROUPS_PER_TABLE):
+        yield _table(scores, dict(groups[start : start + _GROUPS_PER_TABLE]))
+
+
+def _means(summary: dict[str, Any], metrics: Iterable[str]) -> list[str]:
+    means = (summary.get(metric, {}).get("mean") for metric in metrics)
+    return ["n/a" if mean is None else f"{mean:.4f}" for mean in means]
+
+
+def _table(metrics: Iterable[str], columns: dict[str, list[str]]) -> Table:
+    table = Table("metric", box=box.SIMPLE_HEAD, collapse_padding=True)
+    for heading in columns:
+        table.add_column(Text(printable(heading)), justify="right", overflow="fold")
+    for row in zip(metrics, *columns.values(), strict=True):
+        table.add_row(*row)
     return table
