@@ -4,6 +4,8 @@ network: null # the import path of your own class, to load a checkpoint of it
 published: [] # the papers' tables that a sweep's report shows
 
 hydra:
+  help:
+    header: "Override any value below as key=value; see docs/training.md.\n"
   callbacks:
     sweep:
       _target_: uie_lightning.runs.sweeps.Sweep

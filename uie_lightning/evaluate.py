@@ -7,11 +7,13 @@ from uie_lightning.networks.cost import count_parameters
 from uie_lightning.runs import assemble
 from uie_lightning.runs.entry import run_command
 from uie_lightning.runs.folder import claim_folder
-from uie_lightning.runs.outcome import build_scorer, choose_device, score_and_record, show
+from uie_lightning.runs.outcome import build_scorer, score_and_record, show
 from uie_lightning.weights.store import load_model
 
 
 def evaluate(config: DictConfig) -> None:
+    if "data" not in config:
+        raise UserError("choose the dataset with data=NAME; --help lists them")
     if (config.checkpoint is None) == ("model" not in config):
         raise UserError("give either checkpoint=FILE or, for a method without weights, model=NAME")
     if config.checkpoint is not None:
@@ -24,9 +26,21 @@ def evaluate(config: DictConfig) -> None:
     if size == "trained":
         size = model.image_size if model.split else 256
     data = assemble.build_data(config.data, image_size=size)
-    scorer, device, folder = build_scorer(config.scores), choose_device(config.device), claim_folder(config)
-    save_images = config.scores.save_images
-    show(score_and_record(model, data, scorer=scorer, folder=folder, device=device, save_images=save_images), folder)
+    # Nothing is launched: the first of the trainer's devices scores every image, so none is counted twice.
+    trainer = assemble.build_trainer(**assemble.plain(config.trainer), logger=False)
+    if not trainer.is_global_zero:
+        return
+    scorer, folder = build_scorer(config.scores), claim_folder(config)
+    results = score_and_record(
+        model,
+        data,
+        scorer=scorer,
+        folder=folder,
+        device=trainer.strategy.root_device,
+        save_images=config.scores.save_images,
+        limit_batches=trainer.limit_test_batches,
+    )
+    show(results, folder)
 
 
 if __name__ == "__main__":

@@ -100,8 +100,10 @@ def test_two_processes_share_one_folder_and_count_each_image_once(hydra_command,
     train(tmp_path, *DDP, *data, *tiny[1:], "data.test_share=0.25", "logger=offline")
     (folder,) = (tmp_path / "outputs").iterdir()
     assert len(pd.read_csv(folder / "per_image.csv")) == 5 and len(list(folder.glob("wandb/offline-run-*"))) == 1
-    alone = hydra_command("evaluate", tmp_path / "alone", f"checkpoint={folder}/checkpoints/best.ckpt", *data)
-    assert alone["scores"]["psnr"] == pytest.approx(results_in(folder.parent)[0]["scores"]["psnr"])
+    evaluate = (f"checkpoint={folder}/checkpoints/best.ckpt", *data, "trainer.accelerator=cpu")
+    for name, devices in (("one", ()), ("two", DDP)):
+        results = hydra_command("evaluate", tmp_path / name, *evaluate, *devices)
+        assert results["scores"]["psnr"] == pytest.approx(results_in(folder.parent)[0]["scores"]["psnr"])
 
 
 @pytest.mark.parametrize(

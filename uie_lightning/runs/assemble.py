@@ -1,4 +1,4 @@
-"""Config to objects: the data, the model, the loss and the LightningModule."""
+"""Config to objects: the data, the model, the loss, the LightningModule and the Trainer."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,6 +7,8 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
+from lightning import Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
 from omegaconf import DictConfig, OmegaConf
 
 from uie_lightning.data.datamodule import EnhancementDataModule
@@ -97,6 +99,13 @@ def build_module(config: DictConfig, model: StoredModel) -> EnhancementModule:
         record=model,
         augment=create(config.recipe.augment) if config.recipe.augment else None,
     )
+
+
+def build_trainer(**arguments: Any) -> Trainer:
+    try:
+        return Trainer(**arguments)
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise UserError(f"trainer: {error}") from error
 
 
 def training_details(config: DictConfig) -> dict[str, Any]:

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from lightning import Callback, Trainer
-from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning import Callback
 from lightning.pytorch.callbacks import LearningRateMonitor
 from lightning.pytorch.loggers import Logger
 from omegaconf import DictConfig
 
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.errors import UserError
 from uie_lightning.networks.cost import count_parameters
-from uie_lightning.runs.assemble import build_module, create, plain
+from uie_lightning.runs.assemble import build_module, build_trainer, create, plain
 from uie_lightning.training.checkpoints import AtomicCheckpointIO, best_checkpoint, checkpoint_callbacks
 from uie_lightning.training.previews import Previews
 from uie_lightning.training.throughput import Throughput
@@ -46,12 +44,8 @@ def fit(
     callbacks += [create(callback) for callback in config.recipe.callbacks.values() if callback]
     if arguments["enable_checkpointing"]:
         callbacks += checkpoint_callbacks(checkpoints, validated=bool(data.split.val))
-    try:
-        trainer = Trainer(
-            default_root_dir=folder, logger=loggers, callbacks=callbacks, plugins=[AtomicCheckpointIO()], **arguments
-        )
-    except (MisconfigurationException, TypeError, ValueError) as error:
-        raise UserError(f"trainer: {error}") from error
+    plugins = [AtomicCheckpointIO()]
+    trainer = build_trainer(default_root_dir=folder, logger=loggers, callbacks=callbacks, plugins=plugins, **arguments)
 
     last = checkpoints / "last.ckpt" if (checkpoints / "last.ckpt").exists() else None
     start = time.perf_counter()

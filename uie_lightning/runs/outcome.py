@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.data.leaks import select_test_images
-from uie_lightning.errors import UserError, name_some
+from uie_lightning.errors import name_some
 from uie_lightning.metrics.results import print_results, write_results
 from uie_lightning.metrics.scoring import FULL_REFERENCE, NO_REFERENCE, Scorer
 from uie_lightning.networks.cost import count_multiply_adds, count_parameters
@@ -90,12 +90,3 @@ def show(results: dict[str, Any], folder: Path) -> None:
     print(f"Results:  {folder}")
     if results["pictures"]:
         print(f"Pictures: {folder / 'pictures'}")
-
-
-def choose_device(name: str) -> torch.device:
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    if name == "auto":
-        return accelerator or torch.device("cpu")
-    if name.partition(":")[0] not in ("cpu", accelerator and accelerator.type):
-        raise UserError(f"device={name} is not available; this machine has {accelerator or 'only the cpu'}")
-    return torch.device(name)
