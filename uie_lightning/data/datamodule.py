@@ -51,6 +51,7 @@ class EnhancementDataModule(LightningDataModule):
         if not (0 < test_share <= 1 and 0 <= val_share < 1):
             raise UserError("data.test_share must be above 0 and at most 1, and data.val_share from 0 to below 1")
         self.source = source
+        self._fingerprints: dict[str, list[str]] = {}
         self.batch_size, self.workers, self.shuffle_seed = batch_size, workers, shuffle_seed
         self.image_size, self.crop, self.flip = image_size, crop, flip
         self.train_size = train_size or (None if crop else image_size)
@@ -74,9 +75,11 @@ class EnhancementDataModule(LightningDataModule):
     def fingerprints(self, names: Iterable[str]) -> dict[str, list[str]]:
         """The fingerprints of each item's pictures. Reading them all here reports a bad file before any training."""
         names = list(names)
+        unread = [name for name in names if name not in self._fingerprints]
         with ThreadPoolExecutor() as pool:
-            hashes = pool.map(lambda name: list(map(_fingerprint_file, self.source.files[name])), names)
-            return dict(zip(names, hashes, strict=True))
+            hashes = pool.map(lambda name: list(map(_fingerprint_file, self.source.files[name])), unread)
+            self._fingerprints.update(zip(unread, hashes, strict=True))
+        return {name: self._fingerprints[name] for name in names}
 
     def describe(self) -> str:
         train, val, test = (len(names) * self.source.variants for names in astuple(self.split))
