@@ -1,5 +1,5 @@
 defaults:
-  - folders
+  - common
   - model: null # a method without weights, in place of a checkpoint
   - data: null
   - trainer: default

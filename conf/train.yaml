@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - folders
+  - common
   - model: pcafa_small
   - recipe: ${model} # brings its own loss and optim
   - data: demo
@@ -11,5 +11,6 @@ defaults:
   - ablation: none
 
 seed: 0
+compile: auto # or: true, false
 also_test: {} # more datasets to test on: +data@also_test.u45=u45
 init_from: null # a checkpoint, a weights file or a shipped name to fine-tune

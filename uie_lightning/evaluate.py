@@ -19,7 +19,7 @@ def evaluate(config: DictConfig) -> None:
     if config.checkpoint is not None:
         model = load_model(str(config.checkpoint), network=config.network)
         model.method = assemble.label(config, model.method)
-    elif count_parameters((model := assemble.new_model(config)).network):
+    elif count_parameters((model := assemble.chosen_model(config)).network):
         raise UserError(f"{model.method} has to be trained first; then give its checkpoint=FILE in place of model=")
 
     size = config.data.image_size
@@ -36,9 +36,9 @@ def evaluate(config: DictConfig) -> None:
         data,
         scorer=scorer,
         folder=folder,
-        device=trainer.strategy.root_device,
+        trainer=trainer,
+        fast=config.fast,
         save_images=config.scores.save_images,
-        limit_batches=trainer.limit_test_batches,
     )
     show(results, folder)
 

@@ -13,6 +13,7 @@ from uie_lightning.runs.folder import claim_folder, claim_split
 from uie_lightning.runs.launching import devices_for
 from uie_lightning.runs.outcome import build_scorer, score_and_record, show
 from uie_lightning.runs.tracking import log_outcome, tracked
+from uie_lightning.weights.store import model_digest
 
 
 def train(config: DictConfig) -> None:
@@ -23,23 +24,24 @@ def train(config: DictConfig) -> None:
     scorer = build_scorer(config.scores)
     model = model_to_train(config, data)
     folder = claim_folder(config)
-    claim_split(folder, data)
+    claim_split(folder, data, first_weights=model_digest(model) if config.init_from else None)
     if (folder / "results.json").exists():
         print("This run has already finished.")
         return show(read_results(folder)[0], folder)
 
     tracking = tracked(config, folder, method=model.method, dataset=data.source.name)
     with devices_for(config.trainer) as devices, tracking as loggers:
-        if (fitted := fit(config, model, data, folder, loggers, devices)) is None:
+        fitted = fit(config, model, data, folder, loggers, devices)
+        if not fitted.trainer.is_global_zero:
             return
         test = partial(
             score_and_record,
             fitted.model,
             scorer=scorer,
-            device=fitted.device,
+            trainer=fitted.trainer,
+            fast=config.fast,
             save_images=config.scores.save_images,
-            limit_batches=fitted.limit_test_batches,
-            details=training_details(config) | {"train_seconds": fitted.seconds},
+            details=training_details(config) | fitted.details,
         )
         # These first, because the run's own results mark it as finished.
         for name, other in other_sets.items():

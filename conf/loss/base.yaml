@@ -4,6 +4,7 @@ perceptual:
   weight: 0.0
   backbone: vgg19.tv_in1k
   weights_file: null
+  pretrained: true # false leaves the weights random, for benchmarks
   layers: [relu5_4]
   layer_weights: [1.0]
   distance: mse

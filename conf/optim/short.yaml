@@ -5,7 +5,6 @@ optimizer:
   lr: ${..lr}
   betas: [0.9, 0.99]
   weight_decay: 0.01
-  foreach: true
 schedule:
   _target_: uie_lightning.training.schedules.cosine
   final_lr: 1.0e-5

@@ -3,7 +3,7 @@ accelerator: auto
 devices: 1
 num_nodes: 1
 strategy: auto
-precision: 32-true
+precision: null # bf16-mixed for a large network on hardware that gains from it, else 32-true
 max_epochs: ${recipe.epochs}
 min_epochs: null
 max_steps: -1

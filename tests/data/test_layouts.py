@@ -1,7 +1,10 @@
+import os
+
 import pytest
 import torch
 
 from uie_lightning.data import layouts
+from uie_lightning.data.batches import as_images, collate
 from uie_lightning.data.cache import load_image
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.data.dataset import SampleDataset
@@ -36,9 +39,13 @@ def test_a_missing_set_says_where_to_get_it(tmp_path, layout):
 
 def test_crops_and_flips_are_paired_even_for_a_small_picture(tmp_path, write_pictures):
     source = layouts.paired(*(write_pictures(tmp_path / side, ["a.png"], size=(200, 150)) for side in "xy"))
-    samples = [SampleDataset(source, ["a.png"], size=None, crop=256, flip=True)[0] for _ in range(6)]
-    assert all(s["input"].shape == (3, 256, 256) and torch.equal(s["input"], s["target"]) for s in samples)
-    assert any(not torch.equal(s["input"], samples[0]["input"]) for s in samples)
+    torch.manual_seed(0)
+    samples = [SampleDataset(source, ["a.png"], size=None, crop=256)[0] for _ in range(8)]
+    batch, unflipped = as_images(collate(samples, flip=True)), as_images(collate(samples))["input"]
+    assert batch["input"].shape == (8, 3, 256, 256) and torch.equal(batch["input"], batch["target"])
+    assert len(unflipped.unique(dim=0)) > 1 and 0 < len(batch["flipped"]) < 8
+    for index, picture in enumerate(unflipped):
+        assert torch.equal(batch["input"][index], picture.flip(-1) if index in batch["flipped"] else picture)
 
 
 def test_pairs_that_share_a_reference_stay_together(tmp_path, write_pictures):
@@ -50,6 +57,19 @@ def test_pairs_that_share_a_reference_stay_together(tmp_path, write_pictures):
 
 def test_the_cache_notices_a_changed_file(tmp_path, write_pictures):
     path = write_pictures(tmp_path, ["a.png"]) / "a.png"
-    assert torch.equal(load_image(path, 16), load_image(path, 16)) and load_image(path, 16)[0].any()
+    assert (load_image(path, 16) == load_image(path, 16)).all() and load_image(path, 16)[0].any()
     write_pictures(tmp_path, ["a.png"], tint=(0, 1, 1))
     assert not load_image(path, 16)[0].any()
+
+
+def test_the_cache_replaces_a_cut_entry_and_drops_an_old_one(tmp_path, write_pictures, monkeypatch):
+    monkeypatch.setenv("UIE_CACHE_DIR", str(tmp_path / "cache"))
+    old = tmp_path / "cache/decoded/old"
+    old.parent.mkdir(parents=True)
+    old.write_bytes(b"")
+    os.utime(old, (0, 0))
+    path = write_pictures(tmp_path, ["a.png"]) / "a.png"
+    whole = load_image(path, 16)
+    (entry,) = old.parent.iterdir()
+    entry.write_bytes(b"cut")
+    assert entry != old and (load_image(path, 16) == whole).all()

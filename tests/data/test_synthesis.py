@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from uie_lightning.cli import app
 from uie_lightning.configs import CONFIG_FOLDER
+from uie_lightning.data.batches import as_images, collate
 from uie_lightning.data.rgbd import find_scenes
 from uie_lightning.data.synthesis import SyntheticSource
 from uie_lightning.errors import UserError
@@ -29,9 +30,9 @@ def sun_scene(folder, millimetres=MILLIMETRES, measured=MILLIMETRES):
 def test_sun_depth_is_unrotated_and_spans_the_range(tmp_path):
     sun_scene(tmp_path / "kv1/a")
     source = SyntheticSource(root=tmp_path, water=PAPER)
-    sample, distance = source.load_with_depth("kv1/a", source.water("kv1/a", 2, training=False), None)
-    torch.testing.assert_close(distance[0, 0], torch.linspace(0.5, 15, 5))
-    assert sample.input[0, 0, 0] == round(200 * 0.67**0.5 + 255 * 0.15 * (1 - 0.67**0.5))
+    batch = as_images(collate([source.load("kv1/a", 2, None, training=False)]))
+    torch.testing.assert_close(batch["distance"][0, 0, 0], torch.linspace(0.5, 15, 5))
+    assert round(255 * batch["input"][0, 0, 0, 0].item()) == round(200 * 0.67**0.5 + 255 * 0.15 * (1 - 0.67**0.5))
 
 
 def test_flawed_depth_maps_are_left_out_and_counted(tmp_path):
@@ -48,13 +49,14 @@ def test_only_training_water_varies(tmp_path):
     sun_scene(tmp_path / "a")
     source = SyntheticSource(root=tmp_path, water=PAPER)
     for training, kinds in ((False, 1), (True, 5)):
-        assert len({source.water("a", 0, training=training).background[0].item() for _ in range(5)}) == kinds
+        samples = [source.load("a", 0, None, training=training) for _ in range(5)]
+        assert len({sample.coefficients["background"][0] for sample in samples}) == kinds
 
 
 def test_real_scenes_load_without_nyus_white_frame(shared_data):
     assert len(find_scenes(shared_data / "SUNRGBD")) == 2
     picture, depth = find_scenes(shared_data / "NYU")["0"].load(64)
-    assert max(edge.float().mean() for edge in (picture[:, 0], picture[:, -1], picture[..., 0])) < 230
+    assert max(edge.mean() for edge in (picture[:, 0], picture[:, -1], picture[..., 0])) < 230
     assert (depth.min(), depth.max()) == (0, 1)
 
 

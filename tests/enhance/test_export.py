@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +8,8 @@ from scipy.interpolate import RegularGridInterpolator
 
 from uie_lightning.enhance import enhance
 from uie_lightning.errors import UserError
-from uie_lightning.weights.store import load_model
+from uie_lightning.networks import UWCNN
+from uie_lightning.weights.store import StoredModel, load_model, save_weights
 
 
 def read_cube(path):
@@ -41,3 +44,32 @@ def test_a_cube_table_reproduces_most_of_the_correction(uie, tmp_path, reef, mod
     wanted = enhance(pixels, model).astype(float)
     error = np.abs(read_cube(tmp_path / "a.cube")(pixels.astype(float)) - wanted).mean()
     assert error <= share_left * np.abs(wanted - pixels).mean() + 0.1
+
+
+@pytest.fixture(scope="module")
+def exports(uie, tmp_path_factory, write_pictures):
+    folder, arguments = tmp_path_factory.mktemp("exports"), {"width": 32}
+    torch.manual_seed(0)
+    model = StoredModel(network=UWCNN(**arguments).eval(), class_name="UWCNN", arguments=arguments, method="m")
+    model.image_size = 64
+    save_weights(model, folder / "m.safetensors")
+    write_pictures(folder / "pictures", ["a.png", "b.png"], size=(100, 80))
+    for name, options in (("float.onnx", []), ("int8.onnx", ["--int8", folder / "pictures", "--size", "64x64"])):
+        uie("export", "--model", folder / "m.safetensors", "-o", folder / name, *options)
+    return folder
+
+
+@pytest.mark.parametrize(("name", "label"), [("float.onnx", "m onnx"), ("int8.onnx", "m int8")])
+def test_an_export_enhances_and_is_evaluated_like_its_checkpoint(exports, hydra_command, reef, tmp_path, name, label):
+    found, wanted = (enhance(reef(), exports / file).astype(int) for file in (name, "m.safetensors"))
+    assert np.abs(found - wanted).mean() < 1
+    data = "data=folder", f"data.root={exports}/pictures", "scores.names=[uciqe]"
+    assert hydra_command("evaluate", tmp_path, f"checkpoint={exports / name}", *data)["method"] == label
+    assert sys.modules["openvino_telemetry"] is None
+
+
+def test_int8_is_smaller_and_a_damaged_export_is_named(exports, tmp_path):
+    assert (exports / "int8.onnx").stat().st_size < 0.6 * (exports / "float.onnx").stat().st_size
+    (tmp_path / "cut.onnx").write_bytes((exports / "float.onnx").read_bytes()[:999])
+    with pytest.raises(UserError, match=r"cut\.onnx: damaged"):
+        load_model(tmp_path / "cut.onnx")

@@ -106,7 +106,7 @@ def test_comparisons_and_annotations_can_be_added_later(uie, dive, tmp_path):
 
 @pytest.mark.parametrize(
     ("fault", "advice"),
-    [(KeyboardInterrupt(), "carry on"), (MemoryError(), "out of memory"), (OSError(errno.ENOSPC, "full"), "make room")],
+    [(MemoryError(), "out of memory"), (OSError(errno.ENOSPC, "full"), "make room")],
 )
 def test_a_fault_leaves_no_half_written_file(uie, dive, tmp_path, monkeypatch, fault, advice):
     def fail(photo, path, quality):

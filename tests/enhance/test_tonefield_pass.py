@@ -39,11 +39,3 @@ def test_read_only_views_give_the_result_of_a_copy(correction):
     whole.flags.writeable = False
     for view in (whole[::2, :70], whole[::-1], whole[..., ::-1], whole.transpose(1, 0, 2)):
         assert np.array_equal(*(apply_to_pixels(network, pixels, coefficients) for pixels in (view, view.copy())))
-
-
-def test_strength_blends_with_the_input(correction):
-    network, coefficients = correction
-    pixels = noise(40, 50)
-    none, half, full = (apply_to_pixels(network, pixels, coefficients, strength) for strength in (0, 0.5, 1))
-    assert np.array_equal(none, pixels)
-    assert np.abs(half - (pixels / 2 + full / 2)).max() <= 0.5

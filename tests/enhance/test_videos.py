@@ -1,3 +1,4 @@
+import io
 import json
 from fractions import Fraction
 
@@ -134,6 +135,27 @@ def test_a_playlist_posing_as_a_clip_is_not_followed(uie, tmp_path, reef):
     write_clip(tmp_path / "other.mp4", [reef()] * 2)
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
     assert "a.mp4: not a video" in uie("enhance", tmp_path / "a.mp4", "-o", tmp_path / "out").output
+
+
+def test_a_silent_portrait_clip_keeps_its_timecode_and_telemetry(correct, tmp_path, reef):
+    # PyAV adds this kind of track to a QuickTime file only as a copy of another file's.
+    with av.open(str(tmp_path / "a.mov"), "w") as file, av.open(io.BytesIO(), "w", format="mpegts") as other:
+        video = file.add_stream("libx264", 25, width=64, height=96)
+        video.metadata["timecode"] = "10:00:00:00"
+        telemetry = file.add_stream_from_template(other.add_data_stream("bin_data"))
+        telemetry.metadata["handler_name"], telemetry.time_base = "GoPro MET", Fraction(1, 25)
+        for time in range(5):
+            file.mux(video.encode(av.VideoFrame.from_ndarray(reef(64, 96))))
+            packet = av.Packet(b"DEVC%d" % time)
+            packet.stream, packet.time_base, packet.pts, packet.dts = telemetry, Fraction(1, 25), time, time
+            packet.duration = 1
+            file.mux(packet)
+        file.mux(video.encode(None))
+    target = correct(tmp_path / "a.mov")
+    assert [(frame.width, frame.height) for frame in frames(target)] == [(64, 96)] * 5
+    with av.open(str(target)) as file:
+        assert file.streams.video[0].metadata["timecode"] == "10:00:00:00" and not file.streams.audio
+        assert [bytes(packet) for packet in file.demux(data=0) if packet.size] == [b"DEVC%d" % n for n in range(5)]
 
 
 def test_smoothing_holds_within_a_shot_and_resets_at_a_cut(reef):

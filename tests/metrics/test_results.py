@@ -5,7 +5,8 @@ import math
 import pytest
 
 from uie_lightning.errors import UserError
-from uie_lightning.metrics.results import ImageScores, ScoredImage, print_results, read_results, write_results
+from uie_lightning.metrics.results import ImageScores, ScoredImage, read_results, write_results
+from uie_lightning.metrics.results_table import print_results
 
 NAMES = ["=1+1.png", "'quoted.png", "[red]<b>,é\n.png", "not-utf8-\udcff.png"]
 

@@ -8,7 +8,8 @@ import torch
 from uie_lightning import metrics
 from uie_lightning.bench.scoring import textured_images
 from uie_lightning.errors import UserError
-from uie_lightning.metrics.scoring import FULL_REFERENCE, NO_REFERENCE, Scorer
+from uie_lightning.metrics.names import FULL_REFERENCE, NO_REFERENCE
+from uie_lightning.metrics.scoring import Scorer
 
 UNFITTED = (*FULL_REFERENCE, "uiqm", "uicm", "uism", "uiconm", "uciqe")
 
@@ -131,7 +132,8 @@ def test_a_gpu_gives_the_same_scores():
 def test_a_20_megapixel_photo_takes_under_3_gb(shared_data):
     script = """
 import pathlib, torch
-from uie_lightning.metrics.scoring import NO_REFERENCE, Scorer
+from uie_lightning.metrics.names import NO_REFERENCE
+from uie_lightning.metrics.scoring import Scorer
 (scores,) = Scorer(names=NO_REFERENCE)(torch.randint(256, (1, 3, 3650, 5480), dtype=torch.uint8))
 assert not scores.reasons
 print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from uie_lightning.imaging.image_files import read_rgb
-from uie_lightning.weights.store import load_model
+from uie_lightning.weights.store import load_model, save_weights
 
 NAMES = [f"{number}.png" for number in range(20)]
 
@@ -140,3 +140,14 @@ def test_raw_u45_needs_no_checkpoint_and_shows_its_thirds(hydra_command, shared_
     means = [results["scores"][name]["mean"] for name in ("uiqm", "uciqe", "niqe", "brisque")]
     assert means == pytest.approx([2.5551, 0.4814, 4.4797, 8.8816], abs=5e-3)
     assert set(results["groups"]) == {"green", "blue", "haze"}
+
+
+def test_replaced_first_weights_are_not_taken_for_a_finished_run(run, hydra_command, command, tmp_path):
+    model, start = load_model(run[0] / "checkpoints/best.ckpt"), tmp_path / "start.safetensors"
+    overrides = (*command, f"init_from={start}", "trainer.max_steps=1")
+    save_weights(model, start)
+    assert hydra_command("train", tmp_path / "run", *overrides) == hydra_command("train", tmp_path / "run", *overrides)
+    model.network.pusl.bias.data += 1
+    save_weights(model, start)
+    with pytest.raises(SystemExit, match="other weights"):
+        hydra_command("train", tmp_path / "run", *overrides)

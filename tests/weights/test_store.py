@@ -18,9 +18,9 @@ def model():
 
 
 def test_weights_round_trip(model, tmp_path):
-    save_weights(replace(model, trained_on=["ab"], image_size=64), tmp_path / "m.safetensors")
+    save_weights(replace(model, trained_on=["ab" * 32], image_size=64), tmp_path / "m.safetensors")
     loaded, images = load_model(tmp_path / "m.safetensors"), torch.rand(1, 3, 24, 24)
-    assert (loaded.trained_on, loaded.image_size) == (["ab"], 64)
+    assert (loaded.trained_on, loaded.image_size) == (["ab" * 32], 64)
     assert torch.equal(loaded.network(images), model.network(images))
 
 
@@ -28,8 +28,12 @@ def test_weights_round_trip(model, tmp_path):
     ("change", "message"),
     [
         ({"class_name": "os.system"}, "not one of uie_lightning's networks"),
-        ({"arguments": {"width": 20_000}}, "larger network"),
-        ({"arguments": {"width": 4, "blocks": 10**9}}, "larger network"),
+        ({"arguments": {"width": 8_000}}, "larger network"),
+        ({"arguments": {"width": 4, "blocks": 10**9}}, "blocks of 1,000,000,000 is above the limit"),
+        ({"class_name": "DualAttentionNet", "arguments": {"width": 1, "heads": 1, "window": 150}}, "larger network"),
+        ({"image_size": 100_000}, "above the limit"),
+        ({"image_size": "large", "trained_on": [3]}, r"damaged \(image_size, trained_on\)"),
+        ({"split": {"test": 1}}, r"damaged \(split\)"),
         ({"arguments": {"width": 6, "blocks": 1}}, "do not fit"),
         ({"arguments": {"colour": 1}}, "do not fit"),
     ],

@@ -1,10 +1,8 @@
 """What correcting frames, photos and video costs, and how steady and faithful the fast paths are."""
 
-import contextlib
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -16,9 +14,12 @@ import psutil
 import torch
 from PIL import Image
 
+from uie_lightning.bench.processes import peak_megabytes
+from uie_lightning.bench.subjects import scene
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.enhance.batch import PHOTO_WORKERS, Batch
-from uie_lightning.enhance.correctors import NativeCorrector, TwoStepCorrector, build_corrector
+from uie_lightning.enhance.correctors import TwoStepCorrector, build_corrector
+from uie_lightning.enhance.on_device import correct_frames
 from uie_lightning.enhance.pixels import limit_size
 from uie_lightning.enhance.plan import Job, plan_jobs
 from uie_lightning.enhance.smoothing import SmoothedEstimates
@@ -38,10 +39,11 @@ Work = Callable[[Sequence[Job], Path], None]
 
 def frame_rows(model: StoredModel, *, repeats: int) -> list[Row]:
     """One 1080p frame, uint8 to uint8."""
-    pixels = _scene(1920, 1080)
-    ways = build_corrector(model), NativeCorrector(network=model.network, device=torch.device("cpu"))
+    pixels = scene(1920, 1080)
+    frames = torch.from_numpy(pixels).permute(2, 0, 1)[None].contiguous()
+    ways = partial(build_corrector(model).correct, pixels), partial(correct_frames, model.network, frames)
     # Not in turns: PyTorch's threads keep spinning after its pass, which would slow the other.
-    ours, plain = (median_seconds(partial(way.correct, pixels), repeats=repeats)[0] for way in ways)
+    ours, plain = (median_seconds(way, repeats=repeats)[0] for way in ways)
     return [comparison_row("1080p frame", ours, baseline="the network in plain PyTorch", baseline_value=plain)]
 
 
@@ -49,7 +51,7 @@ def photo_rows(model: StoredModel, folder: Path | None, *, repeats: int) -> list
     """A folder of photos that Pillow reads; without one, four generated JPEGs of 12 megapixels."""
     with tempfile.TemporaryDirectory() as scratch:
         if folder is None:
-            folder, photo = Path(scratch, "photos"), Photo(pixels=_scene(4000, 3000), format="JPEG")
+            folder, photo = Path(scratch, "photos"), Photo(pixels=scene(4000, 3000), format="JPEG")
             for index in range(4):
                 write_photo(photo, folder / f"{index}.jpg")
         baselines: dict[str, Work] = {
@@ -95,9 +97,9 @@ def start_rows(model: str, *, repeats: int) -> list[Row]:
     """The whole command in a new process: its time on a small photo, and its memory on one of 50 megapixels."""
     floor, baseline = [sys.executable, "-c", "import torch"], "importing PyTorch alone"
     with tempfile.TemporaryDirectory() as scratch:
-        small, large, scene = Path(scratch, "small.jpg"), Path(scratch, "large.jpg"), _scene(640, 480)
-        write_photo(Photo(pixels=scene, format="JPEG"), small)
-        write_photo(Photo(pixels=cv2.resize(scene, (8192, 6144)), format="JPEG"), large)
+        small, large, pixels = Path(scratch, "small.jpg"), Path(scratch, "large.jpg"), scene(640, 480)
+        write_photo(Photo(pixels=pixels, format="JPEG"), small)
+        write_photo(Photo(pixels=cv2.resize(pixels, (8192, 6144)), format="JPEG"), large)
 
         def command(photo: Path) -> list[str]:
             arguments = ["enhance", str(photo), "-o", tempfile.mkdtemp(dir=scratch), "--model", model]
@@ -113,16 +115,12 @@ def start_rows(model: str, *, repeats: int) -> list[Row]:
 
 
 def _run(command: list[str]) -> float:
-    """Return the peak resident memory in megabytes, sampled every 10 ms."""
-    peak = 0
+    """Return the peak memory in megabytes."""
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
+        peak = peak_megabytes(process, until=lambda: process.poll() is not None)
         if process.returncode:
             raise UserError(f"the measured command ended with exit code {process.returncode}")
-    return peak / 1e6
+    return peak
 
 
 def _batch_rows(model: StoredModel, source: Path, kind: str, baselines: dict[str, Work], repeats: int) -> list[Row]:
@@ -164,13 +162,3 @@ def _recode_with_our_codecs(job: Job) -> None:
 def _recode_videos(jobs: Sequence[Job], output: Path) -> None:
     for job in jobs:
         transcode(job.source, job.target, lambda planes: None, crf=_CRF, preset=_PRESET)
-
-
-def _scene(width: int, height: int) -> np.ndarray:
-    """Blue-green texture at every scale, which a codec finds about as hard as a reef."""
-    random = np.random.default_rng(0)
-    pixels = np.full((height, width, 3), (10, 60, 70), np.uint8)
-    for cell, contrast in ((256, 90), (32, 40), (4, 20), (1, 6)):
-        layer = random.random((height // cell + 1, width // cell + 1, 3), np.float32) * contrast * (0.4, 1, 1)
-        pixels += cv2.resize(layer, (width, height)).astype(np.uint8)
-    return pixels

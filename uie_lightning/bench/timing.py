@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import torch
+
 Row = dict[str, Any]
 
 
@@ -26,3 +28,13 @@ def comparison_row(
     speedup = baseline_value / value if value else None
     row = {"name": name, "value": value, "unit": unit, "baseline": baseline, "baseline_value": baseline_value}
     return row | {"speedup": speedup} | more
+
+
+def wait_for(device: torch.device) -> None:
+    if device.type != "cpu":
+        torch.accelerator.synchronize(device)
+
+
+def device_megabytes(device: torch.device) -> float | None:
+    """This process's peak on a CUDA device."""
+    return torch.cuda.max_memory_allocated(device) / 1e6 if device.type == "cuda" else None

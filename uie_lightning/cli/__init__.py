@@ -1,5 +1,6 @@
 """The `uie` command. Each subcommand has a module, which imports the layers below only when it runs."""
 
+import signal
 import sys
 
 import typer
@@ -11,7 +12,7 @@ from uie_lightning.cli.export import export
 from uie_lightning.cli.report import report
 from uie_lightning.cli.score import score
 from uie_lightning.cli.synthesize import synthesize
-from uie_lightning.errors import UserError
+from uie_lightning.errors import INTERRUPTED, explain
 
 app = typer.Typer(
     help="Correct underwater photos and video, and score and compare methods.",
@@ -25,9 +26,15 @@ app.add_typer(bench, name="bench")
 
 
 def main() -> None:
+    # A process that is told to end clears away its unfinished file, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
-    except (UserError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except MemoryError:
-        sys.exit("error: out of memory; close other programs or work on smaller images")
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            print("Stopped. No file is half-written; run the same command to carry on.", file=sys.stderr)
+        raise
+    except Exception as error:
+        if message := explain(error, memory_advice="close other programs or work on smaller images"):
+            sys.exit(f"error: {message}")
+        raise

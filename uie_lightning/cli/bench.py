@@ -2,20 +2,105 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from uie_lightning.bench.timing import Row
 from uie_lightning.cli.enhance import ModelOption
 from uie_lightning.enhance import DEFAULT_MODEL
+from uie_lightning.errors import UserError
 from uie_lightning.imaging.atomic import atomic_path
 
 bench = typer.Typer(help="Measure speed and size, each beside a baseline.", no_args_is_help=True)
 
 JsonOption = Annotated[Path | None, Option("--json", help="Also write the rows to this file.")]
 RepeatsOption = Annotated[int, Option(min=1, help="Timed runs, of which the median counts.")]
+MethodsOption = Annotated[list[str], Option("--model", help="A model= of train, or all. May be repeated.")]
+DeviceOption = Annotated[str, Option(help="cpu, cuda or mps.")]
+CompileOption = Annotated[bool, Option(help="Compile the step, as long runs on a GPU do.")]
+_OWN_COLUMNS = ("name", "value", "unit", "baseline", "baseline_value", "speedup")
+_PAPERS = ["pcafa", "dual_attention"]
+
+
+@bench.command()
+def train(
+    models: MethodsOption = _PAPERS,
+    size: Annotated[int | None, Option(min=32, help="Default: the recipe's.")] = None,
+    batch_size: Annotated[int | None, Option(min=1, help="Default: the recipe's.")] = None,
+    steps: Annotated[int, Option(min=2, help="The median of the later half counts.")] = 6,
+    device: DeviceOption = "cpu",
+    compile: CompileOption = False,
+    json_path: JsonOption = None,
+) -> None:
+    """Training steps, against a plain float32 loop that decodes its images at every step."""
+    from uie_lightning.bench.subjects import named_methods
+    from uie_lightning.bench.training import training_rows
+    from uie_lightning.speed.hardware import available_device
+
+    place = available_device(device)
+    rows = [
+        row
+        for model in named_methods(models, trainable=True)
+        for row in training_rows(model, size=size, batch_size=batch_size, steps=steps, device=place, compile=compile)
+    ]
+    show_rows(rows, json_path)
+
+
+@bench.command()
+def infer(
+    models: MethodsOption = _PAPERS,
+    size: Annotated[int, Option(min=32, help="The side of the picture.")] = 256,
+    openvino: Annotated[bool, Option(help="Also time ONNX exports, in float and int8.")] = False,
+    repeats: RepeatsOption = 5,
+    device: DeviceOption = "cpu",
+    json_path: JsonOption = None,
+) -> None:
+    """One forward pass, against plain float32 PyTorch."""
+    from uie_lightning.bench.inference import inference_rows
+    from uie_lightning.bench.subjects import named_methods
+    from uie_lightning.speed.hardware import available_device
+
+    place = available_device(device)
+    rows = [
+        row
+        for model in named_methods(models, trainable=False)
+        for row in inference_rows(model, size=size, repeats=repeats, device=place, openvino=openvino)
+    ]
+    show_rows(rows, json_path)
+
+
+@bench.command()
+def data(
+    pairs: Annotated[int, Option(min=2, help="Generated pairs, which take 0.7 MB each on disk.")] = 1000,
+    size: Annotated[int, Option(min=32, help="The side that they are resized to.")] = 256,
+    json_path: JsonOption = None,
+) -> None:
+    """Reading a dataset, against decoding and resizing it at every step."""
+    from uie_lightning.bench.loading import loading_rows
+
+    show_rows(loading_rows(pairs=pairs, size=size), json_path)
+
+
+@bench.command()
+def gpu(
+    models: MethodsOption = _PAPERS,
+    size: Annotated[int, Option(min=32, help="The side of the networks' pictures.")] = 256,
+    steps: Annotated[int, Option(min=2, help="Training steps, and timed passes.")] = 30,
+    device: DeviceOption = "cuda",
+    compile: CompileOption = True,
+    json_path: JsonOption = None,
+) -> None:
+    """Check and time training, inference and a 4K frame on a GPU. Fails if a fast path gives another result."""
+    from uie_lightning.bench.devices import device_rows
+    from uie_lightning.bench.subjects import named_methods
+    from uie_lightning.speed.hardware import available_device
+
+    methods = named_methods(models, trainable=True)
+    rows = list(device_rows(available_device(device), models=methods, size=size, steps=steps, compile=compile))
+    show_rows(rows, json_path)
+    if wrong := [row["name"] for row in rows if not row["agrees"]]:
+        raise UserError(f"differs from plain PyTorch: {'; '.join(wrong)}. Train with fast=false on this device")
 
 
 @bench.command()
@@ -76,14 +161,17 @@ def complexity(json_path: JsonOption = None) -> None:
     show_rows(complexity_rows(), json_path)
 
 
-def show_rows(rows: list[Row], json_path: Path | None) -> None:
+def show_rows(rows: list[dict[str, Any]], json_path: Path | None) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    table = Table(*(Column(key.replace("_", " "), overflow="fold") for key in keys))
+    table = Table(
+        *(Column(title, overflow="fold") for title in ("", "ours", "baseline", "speedup", "")), show_lines=True
+    )
     for row in rows:
-        table.add_row(*(_cell(row.get(key)) for key in keys))
+        ours, theirs = (f"{_cell(row[key])} {row['unit']}" for key in ("value", "baseline_value"))
+        rest = [f"{key.replace('_', ' ')} {_cell(value)}" for key, value in row.items() if key not in _OWN_COLUMNS]
+        table.add_row(row["name"], ours, f"{theirs}\n{row['baseline']}", _cell(row["speedup"]), "\n".join(rest))
     Console(markup=False).print(table)
     if json_path is not None:
         with atomic_path(json_path) as partial:

@@ -74,16 +74,12 @@ def enhance(
         on_frame=lambda job, seconds: progress.update(task, description=f"{job.source.name} {seconds:.0f} s"),
     )
     counts: Counter[tuple[str, str]] = Counter()
-    try:
-        with progress:
-            for outcome in batch.run(jobs):
-                counts[outcome.job.kind, outcome.status] += 1
-                progress.advance(task)
-                for message in outcome.messages:
-                    console.print(f"{'error' if outcome.status == 'failed' else 'warning'}: {message}")
-    except KeyboardInterrupt:
-        console.print("Stopped. Finished files are kept; run the same command to carry on.")
-        raise typer.Exit(130) from None
+    with progress:
+        for outcome in batch.run(jobs):
+            counts[outcome.job.kind, outcome.status] += 1
+            progress.advance(task)
+            for message in outcome.messages:
+                console.print(f"{'error' if outcome.status == 'failed' else 'warning'}: {message}")
     totals = (f"{count} {kind}{'s' * (count != 1)} {status}" for (kind, status), count in counts.items())
     typer.echo(f"{output}: {', '.join(totals)}")
     if any(status == "failed" for _, status in counts):

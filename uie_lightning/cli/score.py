@@ -48,8 +48,8 @@ def score(
         raise UserError(f"{output} is a run folder, whose results would be lost; choose another folder for -o")
 
     from uie_lightning.metrics.folder_scoring import score_folder
-    from uie_lightning.metrics.results import print_results, summarise, write_csv, write_results
-    from uie_lightning.metrics.results_table import printable
+    from uie_lightning.metrics.results import summarise, write_csv, write_results
+    from uie_lightning.metrics.results_table import print_results, printable
     from uie_lightning.metrics.scoring import Scorer
 
     every = names.FULL_REFERENCE + names.NO_REFERENCE

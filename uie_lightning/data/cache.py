@@ -1,36 +1,62 @@
 """Images decoded and resized once, and kept on disk for every later epoch, job and run."""
 
 import hashlib
+import math
 import os
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-import torch
-from platformdirs import user_cache_path
-from torch import Tensor
+from numpy.typing import ArrayLike, DTypeLike
+from platformdirs import user_cache_dir
 
 from uie_lightning.imaging.atomic import atomic_path
 from uie_lightning.imaging.image_files import read_rgb
 
+_DEFAULT_FOLDER = user_cache_dir("uie_lightning", appauthor=False)
+_KEPT_SECONDS = 30 * 24 * 3600
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("UIE_CACHE_DIR") or user_cache_path("uie_lightning", appauthor=False))
+
+def cache_folder() -> str:
+    return os.environ.get("UIE_CACHE_DIR") or _DEFAULT_FOLDER
 
 
-def cached(path: Path, variant: str, decode: Callable[[], Tensor]) -> Tensor:
-    """What `decode` makes of the file, computed again whenever the file or `variant` changes."""
+def cached(
+    path: Path, variant: str, shape: tuple[int, ...], dtype: DTypeLike, decode: Callable[[], ArrayLike]
+) -> np.ndarray:
+    """What `decode` makes of the file, computed again whenever the file or `variant` changes.
+
+    Entries are bare values found by plain strings: a header or a `Path` costs more than reading a small image does.
+    """
     status = path.stat()
-    identity = (str(path.absolute()), status.st_size, status.st_mtime_ns, status.st_ctime_ns, variant)
-    entry = cache_folder() / "decoded" / f"{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}.npy"
-    if entry.exists():
-        return torch.from_numpy(np.load(entry))
-    decoded = decode()
-    with atomic_path(entry) as partial:
-        np.save(partial, decoded.numpy())
-    return decoded
+    identity = (status.st_ino, str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, variant, shape)
+    entry = f"{cache_folder()}/decoded/{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}"
+    values = np.empty(math.prod(shape), dtype)
+    with suppress(FileNotFoundError), open(entry, "rb", buffering=0) as file:  # noqa: PTH123
+        if file.readinto(values.data) == values.nbytes:
+            return values.reshape(shape)
+    values[:] = np.asarray(decode()).ravel()
+    _remove_old_entries(Path(entry).parent)
+    with atomic_path(Path(entry)) as partial:
+        partial.write_bytes(values.data)
+    return values.reshape(shape)
 
 
-def load_image(path: Path, size: int | None) -> Tensor:
+def load_image(path: Path, size: int | None) -> np.ndarray:
     """A uint8 3×size×size image. Whole images are too large to be worth keeping."""
-    return read_rgb(path) if size is None else cached(path, f"rgb {size}", lambda: read_rgb(path, size))
+    if size is None:
+        return read_rgb(path).numpy()
+    return cached(path, "rgb", (3, size, size), np.uint8, lambda: read_rgb(path, size))
+
+
+@cache
+def _remove_old_entries(folder: Path) -> None:
+    """Once in a process, and only in one that makes the cache grow. A run that still needs an entry makes it again."""
+    for entry in folder.glob("*"):
+        with suppress(OSError):
+            status = entry.stat()
+            if time.time() - max(status.st_atime, status.st_mtime) > _KEPT_SECONDS:
+                entry.unlink()

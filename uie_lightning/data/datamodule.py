@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,12 +12,13 @@ import torch
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
+from uie_lightning.data.batches import collate
 from uie_lightning.data.cache import cached, load_image
-from uie_lightning.data.dataset import Batch, SampleDataset
-from uie_lightning.data.source import Source
+from uie_lightning.data.dataset import SampleDataset
+from uie_lightning.data.source import Sample, Source
 from uie_lightning.data.splits import Groups, Split, check_disjoint, fold_of, hold_out, read_name_list
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.fingerprint import fingerprint
+from uie_lightning.imaging.fingerprint import FINGERPRINT_BYTES, fingerprint
 
 
 class EnhancementDataModule(LightningDataModule):
@@ -72,6 +73,10 @@ class EnhancementDataModule(LightningDataModule):
         val = self.listed.get("val") or hold_out(pool, self.val_share, seed=self.split_seed + 1, groups=self._groups)
         return Split(sorted(pool.difference(val)), val, test)
 
+    @property
+    def has_fixed_size(self) -> bool:
+        return bool(self.train_size or self.crop)
+
     def fingerprints(self, names: Iterable[str]) -> dict[str, list[str]]:
         """The fingerprints of each item's pictures. Reading them all here reports a bad file before any training."""
         names = list(names)
@@ -90,34 +95,37 @@ class EnhancementDataModule(LightningDataModule):
             raise UserError(f"{self.source.name} has no references, so it can be evaluated on but not trained on")
         if not self.split.train or not self.split.test:
             raise UserError(f"too few images in {self.describe()}; docs/data.md shows the layout and the splits")
-        if self.train_size is None and self.crop is None and self.batch_size > 1:
+        if not self.has_fixed_size and self.batch_size > 1:
             raise UserError("whole images cannot be batched: set data.crop, data.train_size or data.batch_size=1")
 
-    def train_dataloader(self) -> DataLoader[Batch]:
+    def train_dataloader(self) -> DataLoader[Sample]:
         processes, rank = (self.trainer.world_size, self.trainer.global_rank) if self.trainer else (1, 0)
         if self.batch_size % processes:
             raise UserError(f"data.batch_size is global: {self.batch_size} does not divide among {processes} devices")
-        dataset = SampleDataset(
-            self.source, self.split.train, size=self.train_size, training=True, crop=self.crop, flip=self.flip
-        )
+        dataset = SampleDataset(self.source, self.split.train, size=self.train_size, training=True, crop=self.crop)
         # This sampler's order depends on the seed and the epoch alone, so a resumed run sees the same batches.
-        sampler: DistributedSampler[Batch] = DistributedSampler(dataset, processes, rank, seed=self.shuffle_seed)
+        sampler: DistributedSampler[Sample] = DistributedSampler(dataset, processes, rank, seed=self.shuffle_seed)
         # Cached images load faster than a worker process can hand them over.
         workers = self.workers if self.workers is not None else 0 if self.train_size else min(4, os.cpu_count() or 1)
         pinned = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
         return DataLoader(
-            dataset, self.batch_size // processes, sampler=sampler, num_workers=workers, pin_memory=pinned
+            dataset,
+            self.batch_size // processes,
+            sampler=sampler,
+            collate_fn=partial(collate, flip=self.flip),
+            num_workers=workers,
+            pin_memory=pinned,
         )
 
-    def val_dataloader(self) -> DataLoader[Batch]:
+    def val_dataloader(self) -> DataLoader[Sample]:
         return self.loader(self.split.val)
 
-    def test_dataloader(self) -> DataLoader[Batch]:
+    def test_dataloader(self) -> DataLoader[Sample]:
         return self.loader(self.split.test)
 
-    def loader(self, names: list[str]) -> DataLoader[Batch]:
+    def loader(self, names: list[str]) -> DataLoader[Sample]:
         dataset = SampleDataset(self.source, names, size=self.image_size)
-        return DataLoader(dataset, min(self.batch_size, 4) if self.image_size else 1)
+        return DataLoader(dataset, min(self.batch_size, 4) if self.image_size else 1, collate_fn=collate)
 
     def _choose_test(self, free: Collection[str]) -> list[str]:
         if not self.source.has_references or "train" in self.listed:
@@ -141,7 +149,7 @@ class EnhancementDataModule(LightningDataModule):
 
 
 def _fingerprint_file(path: Path) -> str:
-    def compute() -> torch.Tensor:
-        return torch.tensor(list(bytes.fromhex(fingerprint(load_image(path, 256)))), dtype=torch.uint8)
+    def compute() -> list[int]:
+        return list(bytes.fromhex(fingerprint(torch.from_numpy(load_image(path, 256)))))
 
-    return cached(path, "fingerprint", compute).numpy().tobytes().hex()
+    return cached(path, "fingerprint", (FINGERPRINT_BYTES,), "uint8", compute).tobytes().hex()

@@ -1,58 +1,43 @@
-"""Samples of a source as float tensors, with the same augmentation for input and target."""
+"""The samples of some of a source's items."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
+import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import Dataset
 
-from uie_lightning.data.source import Source
-
-Batch = dict[str, Any]
+from uie_lightning.data.source import Sample, Source
 
 
-class SampleDataset(Dataset[Batch]):
-    """Gives `name`, `group` (empty without one), `input` and, if there is a reference, `target`."""
-
+class SampleDataset(Dataset[Sample]):
     def __init__(
-        self,
-        source: Source,
-        names: Sequence[str],
-        *,
-        size: int | None,
-        training: bool = False,
-        crop: int | None = None,
-        flip: bool = False,
+        self, source: Source, names: Sequence[str], *, size: int | None, training: bool = False, crop: int | None = None
     ) -> None:
         self.source = source
         self.names = names
         self.size = size
         self.training = training
         self.crop = crop
-        self.flip = flip
 
     def __len__(self) -> int:
         return len(self.names) * self.source.variants
 
-    def __getitem__(self, index: int) -> Batch:
+    def __getitem__(self, index: int) -> Sample:
         item, variant = divmod(index, self.source.variants)
         sample = self.source.load(self.names[item], variant, self.size, training=self.training)
-        images = sample.input[None] if sample.target is None else torch.stack([sample.input, sample.target])
-        if self.crop:
-            images = random_crop(images, self.crop)
-        if self.flip and torch.rand(()) < 0.5:
-            images = images.flip(-1)
-        pictures = dict(zip(("input", "target"), images / 255, strict=False))
-        return {"name": sample.name, "group": sample.group or "", **pictures}
+        return replace(sample, maps=random_crop(sample.maps, self.crop)) if self.crop else sample
 
 
-def random_crop(images: Tensor, side: int) -> Tensor:
-    """One square from all the images, which are first enlarged if they are too small for it."""
-    height, width = images.shape[-2:]
+def random_crop(maps: dict[str, np.ndarray], side: int) -> dict[str, np.ndarray]:
+    """One square from all the maps, which are first enlarged if they are too small for it."""
+    height, width = maps["target"].shape[1:]
     if (scale := side / min(height, width)) > 1:
-        height, width = round(height * scale), round(width * scale)
-        images = functional.interpolate(images, size=(height, width), mode="bicubic")
+        size = height, width = round(height * scale), round(width * scale)
+        maps = {
+            key: functional.interpolate(torch.from_numpy(planes)[None], size, mode="bicubic")[0].numpy()
+            for key, planes in maps.items()
+        }
     top, left = (int(torch.randint(extent - side + 1, ())) for extent in (height, width))
-    return images[..., top : top + side, left : left + side]
+    return {key: planes[:, top : top + side, left : left + side] for key, planes in maps.items()}

@@ -16,7 +16,7 @@ Colour = tuple[int, ...]
 
 
 def demo(*, scenes: int, **synthesis: Any) -> SyntheticSource:
-    root = cache_folder() / f"demo-1-{scenes}"
+    root = Path(cache_folder(), f"demo-1-{scenes}")
     for number in range(scenes):
         paths = [root / kind / f"reef-{number:04}.png" for kind in ("images", "depths")]
         if not all(map(Path.exists, paths)):

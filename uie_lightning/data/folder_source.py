@@ -32,4 +32,4 @@ class FolderSource(Source):
         if images[0].shape != images[-1].shape:
             sizes = [f"{path} is {image.shape[2]}×{image.shape[1]}" for path, image in zip(paths, images, strict=True)]
             raise UserError(f"{' but '.join(sizes)}; a pair must match unless it is resized")
-        return Sample(name, images[0], images[1] if self.has_references else None, self.groups.get(name))
+        return Sample(name, dict(zip(("input", "target"), images, strict=False)), self.groups.get(name, ""))

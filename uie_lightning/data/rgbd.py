@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
 from PIL import Image
 from scipy.ndimage import distance_transform_edt
-from torch import Tensor
 
 from uie_lightning.data.cache import cached
 from uie_lightning.errors import UserError
@@ -25,17 +23,19 @@ class Scene:
     sensor_depth: Path | None = None
     """SUN RGB-D's map before its holes were filled."""
 
-    def load(self, size: int | None) -> tuple[Tensor, Tensor]:
+    def load(self, size: int | None) -> tuple[np.ndarray, np.ndarray]:
         """The uint8 3×H×W picture, and its 1×H×W depth from 0 at the nearest point to 1 at the farthest."""
         if size is None:
             image = self._picture(None)
             return image, self._relative_depth((image.shape[2], image.shape[1]))
-        image = cached(self.image, f"scene {size}", lambda: self._picture((size, size)))
-        return image, cached(self.depth, f"depth {size}", lambda: self._relative_depth((size, size)))
+        image = cached(self.image, "scene", (3, size, size), np.uint8, lambda: self._picture((size, size)))
+        return image, cached(
+            self.depth, "depth", (1, size, size), np.float32, lambda: self._relative_depth((size, size))
+        )
 
     def missing_share(self) -> float:
         """The share of pixels without a measurement; 1 for a map that is unreadable, constant or of another shape."""
-        return float(cached(self.sensor_depth or self.depth, "missing", lambda: torch.tensor(self._missing_share())))
+        return float(cached(self.sensor_depth or self.depth, "missing", (), np.float64, self._missing_share))
 
     def _missing_share(self) -> float:
         try:
@@ -49,17 +49,17 @@ class Scene:
         valid = depth[depth > 0]
         return float((measured <= 0).mean()) if valid.size and valid.min() < valid.max() else 1.0
 
-    def _picture(self, size: tuple[int, int] | None) -> Tensor:
+    def _picture(self, size: tuple[int, int] | None) -> np.ndarray:
         picture = self._without_frame(Image.fromarray(read_rgb(self.image).permute(1, 2, 0).numpy()))
         resized = picture.resize(size or picture.size, Image.Resampling.BICUBIC)
-        return torch.from_numpy(np.array(resized)).permute(2, 0, 1).contiguous()
+        return np.array(resized).transpose(2, 0, 1)
 
-    def _relative_depth(self, size: tuple[int, int]) -> Tensor:
+    def _relative_depth(self, size: tuple[int, int]) -> np.ndarray:
         depth = self._read_depth(self.depth)
         if (holes := depth <= 0).any():
             depth = depth[tuple(distance_transform_edt(holes, return_distances=False, return_indices=True))]
         depth = np.array(self._without_frame(Image.fromarray(depth)).resize(size, Image.Resampling.BILINEAR))
-        return torch.from_numpy((depth - depth.min()) / max(np.ptp(depth), 1e-6))[None]
+        return ((depth - depth.min()) / max(np.ptp(depth), 1e-6))[None]
 
     def _read_depth(self, path: Path) -> np.ndarray:
         try:

@@ -1,20 +1,19 @@
 """What the data module needs from a dataset."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from torch import Tensor
+import numpy as np
 
 
 @dataclass(frozen=True)
 class Sample:
-    """uint8 3×H×W images."""
-
     name: str
-    input: Tensor
-    target: Tensor | None = None
-    group: str | None = None
+    maps: dict[str, np.ndarray]
+    """Channels×H×W: uint8 `input` and `target`, or what `batches.as_images` makes an input from."""
+    group: str = ""
+    coefficients: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 class Source(ABC):

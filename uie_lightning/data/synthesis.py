@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -12,19 +11,11 @@ from uie_lightning.data.rgbd import Scene, find_scenes
 from uie_lightning.data.source import Sample, Source
 from uie_lightning.data.splits import stable_hash
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.colour import quantise
 from uie_lightning.imaging.folders import data_folder
-from uie_lightning.imaging.formation import underwater
 
 # A type of water: for residual_energy and background, the lowest and the highest red, green and blue.
 WaterTypes = Mapping[str, Mapping[str, Sequence[Sequence[float]]]]
-
-
-@dataclass(frozen=True)
-class Water:
-    kind: str
-    residual_energy: Tensor
-    background: Tensor
+_QUANTITIES = ("residual_energy", "background")
 
 
 class SyntheticSource(Source):
@@ -41,7 +32,7 @@ class SyntheticSource(Source):
         name: str | None = None,
         full_size: int = 7680,
     ) -> None:
-        _check_water(water)
+        self.water_types = _water_types(water)
         if not 0 <= nearest <= farthest:
             raise UserError(f"the nearest distance ({nearest}) must be from 0 to the farthest ({farthest})")
         roots = [Path(str(root)).expanduser()] if root else [data_folder() / "SUNRGBD", data_folder() / "NYU"]
@@ -61,37 +52,26 @@ class SyntheticSource(Source):
         self.files = {key: (scene.image,) for key, scene in self.scenes.items()}
         self.notes = {"flawed_depth_maps": len(found) - len(self.scenes)}
         self.is_subset = len(found) < full_size
-        self.water_types = list(water.items())
         self.variants = len(water)
         self.nearest, self.farthest = nearest, farthest
 
-    def water(self, name: str, variant: int, *, training: bool) -> Water:
-        kind, ranges = self.water_types[variant]
-        generator = None if training else torch.Generator().manual_seed(stable_hash(name, str(kind)))
-
-        def draw(quantity: str) -> Tensor:
-            lowest, highest = torch.tensor(ranges[quantity], dtype=torch.float32)
-            return lowest.lerp(highest, torch.rand(3, generator=generator))
-
-        return Water(str(kind), draw("residual_energy"), draw("background"))
-
-    def load_with_depth(self, name: str, water: Water, size: int | None) -> tuple[Sample, Tensor]:
-        """The pair, and each pixel's distance in metres."""
+    def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample:
+        """The scene as `target`, each pixel's `distance` in metres, and the coefficients of the water."""
+        kind, bounds = self.water_types[variant]
+        generator = None if training else torch.Generator().manual_seed(stable_hash(name, kind))
+        water = {key: low.lerp(high, torch.rand(3, generator=generator)).numpy() for key, (low, high) in bounds.items()}
         scene, depth = self.scenes[name].load(size)
         distance = self.nearest + (self.farthest - self.nearest) * depth
-        seen = quantise(underwater(scene / 255, distance, water.residual_energy, water.background))
-        return Sample(f"{name}-{water.kind}.png", seen, scene, water.kind), distance
-
-    def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample:
-        return self.load_with_depth(name, self.water(name, variant, training=training), size)[0]
+        return Sample(f"{name}-{kind}.png", {"target": scene, "distance": distance}, kind, water)
 
 
-def _check_water(water: WaterTypes) -> None:
+def _water_types(water: WaterTypes) -> list[tuple[str, dict[str, Tensor]]]:
     if not isinstance(water, Mapping) or not water:
         raise UserError("the water must name at least one type, as conf/water/paper.yaml does")
+    types = []
     for kind, ranges in water.items():
         try:
-            bounds = torch.tensor([ranges["residual_energy"], ranges["background"]], dtype=torch.float32)
+            bounds = torch.tensor([ranges[quantity] for quantity in _QUANTITIES], dtype=torch.float32)
             valid = bounds.shape == (2, 2, 3) and 0 <= bounds.min() <= bounds.max() <= 1
         except (LookupError, TypeError, ValueError):
             valid = False
@@ -100,3 +80,5 @@ def _check_water(water: WaterTypes) -> None:
                 f"water type {kind}: residual_energy and background each need a lowest and a highest "
                 "[red, green, blue], from 0 to 1"
             )
+        types.append((str(kind), dict(zip(_QUANTITIES, bounds, strict=True))))
+    return types

@@ -1,16 +1,20 @@
 """The three ways in which a model corrects a picture of any size."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from uie_lightning.enhance.local_fit import apply_local_maps, fit_local_maps
+from uie_lightning.enhance.memory import check_memory
 from uie_lightning.enhance.pixels import limit_size, shrink, to_batch, to_pixels
 from uie_lightning.enhance.tonefield_pass import apply_to_pixels
 from uie_lightning.errors import UserError
 from uie_lightning.networks.tonefield import ToneField
+from uie_lightning.speed.hardware import available_device
+from uie_lightning.speed.inference import infer
 from uie_lightning.weights.store import StoredModel
 
 # Methods without a training size work at up to this many pixels a side.
@@ -22,6 +26,9 @@ class Corrector(ABC):
 
     @abstractmethod
     def correct(self, pixels: np.ndarray) -> np.ndarray: ...
+
+    def correct_several(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [self.correct(pixels) for pixels in pictures]
 
 
 class TwoStepCorrector(Corrector):
@@ -44,13 +51,21 @@ class FieldCorrector(TwoStepCorrector):
         self.network = network
         self.device = device
 
-    @torch.inference_mode()
     def estimate(self, pixels: np.ndarray) -> Tensor:
+        return self._estimate_several([pixels])
+
+    def correct_several(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Most of the network's time goes on its many small calls, which a batch shares."""
+        return list(map(self.apply, pictures, self._estimate_several(pictures).split(1)))
+
+    @torch.inference_mode()
+    def _estimate_several(self, pictures: Sequence[np.ndarray]) -> Tensor:
         side = self.network.thumbnail_size
-        return self.network.predict(to_batch(shrink(pixels, side, side)).to(self.device)).cpu()
+        thumbnails = torch.cat([to_batch(shrink(pixels, side, side)).contiguous() for pixels in pictures])
+        return self.network.predict(thumbnails.to(self.device)).cpu()
 
     def apply(self, pixels: np.ndarray, coefficients: Tensor) -> np.ndarray:
-        return apply_to_pixels(self.network, pixels, coefficients, 1.0)
+        return apply_to_pixels(self.network, pixels, coefficients)
 
 
 class NativeCorrector(Corrector):
@@ -60,21 +75,16 @@ class NativeCorrector(Corrector):
         self.network = network
         self.device = device
 
-    @torch.inference_mode()
-    def run(self, images: Tensor) -> Tensor:
-        try:
-            outputs = self.network(images.to(self.device).contiguous()).cpu()
-        except RuntimeError as error:
-            # Only CUDA has an exception type for this.
-            if "out of memory" in str(error) or "allocate memory" in str(error):
-                raise MemoryError from error
-            raise
+    def run(self, images: Tensor, *, full_precision: bool = False) -> Tensor:
+        if self.device.type == "cpu":
+            check_memory(self.network, *images.shape[2:])
+        outputs = infer(self.network, images.to(self.device).contiguous(), full_precision=full_precision).cpu()
         if not outputs.isfinite().all():
             raise UserError("the model's output is not finite")
         return outputs.clamp(0, 1)
 
     def correct(self, pixels: np.ndarray) -> np.ndarray:
-        return to_pixels(self.run(to_batch(pixels)), pixels.dtype)
+        return to_pixels(self.run(to_batch(pixels), full_precision=pixels.dtype != np.uint8), pixels.dtype)
 
 
 class FittedCorrector(TwoStepCorrector):
@@ -98,10 +108,7 @@ class FittedCorrector(TwoStepCorrector):
 
 
 def build_corrector(model: StoredModel, *, native: bool = False, device: str = "cpu") -> Corrector:
-    try:
-        place = torch.empty(1, device=device).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise UserError(f"device {device!r} is not available here; use cpu, or cuda or mps with such a GPU") from error
+    place = available_device(device)
     network = model.network.to(place)
     if isinstance(network, ToneField):
         return FieldCorrector(network=network, device=place)

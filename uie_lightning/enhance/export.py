@@ -2,22 +2,31 @@
 
 import contextlib
 import io
+import json
 import logging
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from uie_lightning.errors import UserError
+from uie_lightning.errors import UserError, import_extra
 from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.imaging.folders import find_images
+from uie_lightning.imaging.image_files import read_rgb
+from uie_lightning.networks.contract import resize
+from uie_lightning.speed.inference import infer
+from uie_lightning.weights.record import RECORD_KEY
 from uie_lightning.weights.store import StoredModel, load_model, save_weights
 
 # Half an 8-bit level.
 _TOLERANCE = 0.5 / 255
 _TRACED_SIZE = (200, 264)
+_CALIBRATION_PICTURES = 24
 _OTHER_SIZES = ((97, 75), (320, 256))
 
 
@@ -30,41 +39,73 @@ def export_safetensors(model: StoredModel, path: Path, *, network: str | None = 
 
 def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None = None) -> float:
     """Take any height and width unless `size` fixes them. Return the largest difference from PyTorch."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    try:
-        import onnxruntime
-        import onnxscript  # noqa: F401
-    except ImportError as error:
-        raise UserError("ONNX export needs an extra: in the clone, run pip install '.[export]'") from error
-    onnxruntime.disable_telemetry_events()
-    onnxruntime.set_default_logger_severity(4)
-
-    free = {2: "height", 3: "width"}
+    runtime = _import_runtime()
     advice = "" if size else "; try a fixed size, such as --size 256x256"
     with atomic_path(path) as partial:
         try:
             with _silence():
-                torch.onnx.export(
+                program: Any = torch.onnx.export(
                     _Clamped(model.network).eval(),
                     (_test_picture(*(size or _TRACED_SIZE)),),
-                    partial,
                     input_names=["image"],
                     output_names=["enhanced"],
-                    dynamic_shapes=None if size else (free,),
-                    external_data=False,
+                    dynamic_shapes=None if size else ({2: "height", 3: "width"},),
                     verbose=False,
                 )
-            session = onnxruntime.InferenceSession(partial.read_bytes(), providers=["CPUExecutionProvider"])
-            return _check(
-                model.network,
-                lambda images: torch.from_numpy(session.run(None, {"image": images.numpy()})[0]),
-                [size] if size else [_TRACED_SIZE, *_OTHER_SIZES],
-            )
-        except OSError:
+            program.model.metadata_props[RECORD_KEY] = _record(model, "onnx")
+            program.save(partial, external_data=False)
+            return _check(model.network, _session(runtime, partial), [size] if size else [_TRACED_SIZE, *_OTHER_SIZES])
+        except (OSError, MemoryError):
             raise
         except Exception as error:  # The exporter and the runtime share no exception type.
             cause = str(error.__cause__ or error).strip().splitlines()[0][:200]
             raise UserError(f"{path}: {model.method} cannot be written as ONNX ({cause}){advice}") from error
+
+
+def export_int8(
+    model: StoredModel, path: Path, pictures: Sequence[Tensor], *, size: tuple[int, int] | None = None
+) -> float:
+    """ONNX whose wide layers are calibrated on 1×3×H×W `pictures`. Return its RMS difference from PyTorch on them."""
+    runtime = _import_runtime()
+    from uie_lightning.enhance.quantising import quantise_onnx
+
+    with atomic_path(path) as partial:
+        export_onnx(model, partial, size=size)
+        with _silence():
+            if not quantise_onnx(partial, pictures, {RECORD_KEY: _record(model, "int8")}):
+                raise UserError(f"{model.method} has no layer wide enough to gain from int8; leave out --int8")
+        exported = _session(runtime, partial)
+        wanted = (infer(model.network, picture, full_precision=True).clamp(0, 1) for picture in pictures)
+        errors = [
+            (exported(picture) - output).square().mean() for picture, output in zip(pictures, wanted, strict=True)
+        ]
+        return float(torch.stack(errors).mean().sqrt())
+
+
+def calibration_pictures(folder: Path, size: tuple[int, ...]) -> list[Tensor]:
+    """Pictures from across the folder, at the height and width that the network will see."""
+    paths = find_images(folder)
+    chosen = paths[:: math.ceil(len(paths) / _CALIBRATION_PICTURES)]
+    return [resize(read_rgb(path)[None] / 255, *size) for path in chosen]
+
+
+def _record(model: StoredModel, form: str) -> str:
+    """The label says which form a score belongs to."""
+    return json.dumps(model.to_plain() | {"method": f"{model.method} {form}"})
+
+
+def _import_runtime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import_extra("onnxscript", "export")
+    runtime = import_extra("onnxruntime", "export")
+    runtime.disable_telemetry_events()
+    runtime.set_default_logger_severity(4)
+    return runtime
+
+
+def _session(runtime: Any, path: Path) -> Callable[[Tensor], Tensor]:
+    session = runtime.InferenceSession(path.read_bytes(), providers=["CPUExecutionProvider"])
+    return lambda images: torch.from_numpy(session.run(None, {"image": images.numpy()})[0])
 
 
 class _Clamped(nn.Module):

@@ -10,7 +10,7 @@ from PIL import Image
 
 from uie_lightning.enhance import DEFAULT_MODEL
 from uie_lightning.enhance.correctors import Corrector, build_corrector
-from uie_lightning.enhance.photos import check_strength, correct_photo
+from uie_lightning.enhance.photos import check_strength, correct_photos
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.photo import merge_channels, split_channels
 from uie_lightning.imaging.photo_reader import photo_from_pillow
@@ -56,7 +56,7 @@ def _load_by_name(name: str) -> StoredModel:
 
 
 def _enhance_pillow(image: Image.Image, corrector: Corrector, strength: float) -> Image.Image:
-    photo = correct_photo(photo_from_pillow(image), corrector, strength)
+    (photo,) = correct_photos([photo_from_pillow(image)], corrector, strength)
     result = Image.fromarray(merge_channels(photo))
     kept: dict[Any, Any] = {key: image.info.get(key) for key in ("exif", "xmp", "dpi")} | {"icc_profile": photo.profile}
     result.info = {key: value for key, value in kept.items() if value}
@@ -70,7 +70,7 @@ def _enhance_array(array: np.ndarray, corrector: Corrector, strength: float) -> 
         return np.stack([_enhance_array(one, corrector, strength) for one in array])
     if array.dtype in (np.uint8, np.uint16):
         photo = split_channels(array, format="PNG")
-        return merge_channels(correct_photo(photo, corrector, strength))
+        return merge_channels(correct_photos([photo], corrector, strength)[0])
     if array.dtype.kind != "f":
         raise UserError(f"pixels must be uint8, uint16 or floats in [0, 1], not {array.dtype}")
     # The margin lets the overshoot of a bicubic resize through, and still catches 0 to 255 and −1 to 1.

@@ -1,14 +1,9 @@
 """The record, kept in an output folder, of what each file there was made from."""
 
 import contextlib
-import hashlib
 import json
 import threading
 from pathlib import Path
-
-import safetensors.torch
-
-from uie_lightning.weights.store import StoredModel
 
 
 class Ledger:
@@ -43,13 +38,6 @@ class Ledger:
 
     def _name(self, target: Path) -> str:
         return target.relative_to(self._folder).as_posix()
-
-
-def model_digest(model: StoredModel) -> str:
-    """Names a model by its contents, since a checkpoint's path stays the same while training goes on."""
-    weights = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
-    description = json.dumps([model.class_name, model.arguments, model.image_size], sort_keys=True)
-    return hashlib.sha256(description.encode() + safetensors.torch.save(weights)).hexdigest()[:16]
 
 
 def _stamp(path: Path) -> list[int]:

@@ -1,5 +1,6 @@
-"""Correcting one photo."""
+"""Correcting photos."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from uie_lightning.enhance.correctors import Corrector
@@ -9,10 +10,13 @@ from uie_lightning.imaging.photo import Photo
 from uie_lightning.imaging.profiles import from_srgb, to_srgb
 
 
-def correct_photo(photo: Photo, corrector: Corrector, strength: float) -> Photo:
-    """The result stays in the photo's own colour profile, and is blended with the input there."""
-    corrected = from_srgb(corrector.correct(to_srgb(photo.pixels, photo.profile)), photo.profile)
-    return replace(photo, pixels=blend(photo.pixels, corrected, strength))
+def correct_photos(photos: Sequence[Photo], corrector: Corrector, strength: float) -> list[Photo]:
+    """Each result stays in its photo's own colour profile, and is blended with the input there."""
+    corrected = corrector.correct_several([to_srgb(photo.pixels, photo.profile) for photo in photos])
+    return [
+        replace(photo, pixels=blend(photo.pixels, from_srgb(pixels, photo.profile), strength))
+        for photo, pixels in zip(photos, corrected, strict=True)
+    ]
 
 
 def check_strength(strength: float) -> None:

@@ -1,6 +1,6 @@
 """Which files to write, decided before any work starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ _KEPT_CONTAINERS = frozenset({".m4v", ".mkv", ".mov", ".mp4"})
 VIDEO_SUFFIXES = _KEPT_CONTAINERS | {".3gp", ".avi", ".m2ts", ".mpeg", ".mpg", ".mts", ".mxf", ".ts", ".webm", ".wmv"}
 _MEDIA_SUFFIXES = IMAGE_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
 _ANNOTATION_SUFFIXES = frozenset({".csv", ".json", ".names", ".txt", ".xml", ".yaml", ".yml"})
+_GROUP_FILES, _GROUP_BYTES = 16, 1_500_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,21 @@ def plan_jobs(inputs: Sequence[Path], output: Path, *, compare: bool, annotation
         jobs += [_comparison(job, output) for job in jobs if job.kind != "annotation"]
     _check_targets(jobs)
     return jobs
+
+
+def small_groups(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    """Consecutive jobs, as many at a time as a worker finishes in a moment. A large file is alone."""
+    group: list[Job] = []
+    size = 0
+    for job in jobs:
+        own = job.source.stat().st_size if job.source.is_file() else 0
+        if group and (size + own > _GROUP_BYTES or len(group) == _GROUP_FILES):
+            yield group
+            group, size = [], 0
+        group.append(job)
+        size += own
+    if group:
+        yield group
 
 
 def _folder_contents(folder: Path, output: Path, annotations: bool) -> list[Path]:

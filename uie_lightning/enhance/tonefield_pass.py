@@ -6,15 +6,14 @@ import cv2
 import numpy as np
 from torch import Tensor
 
-from uie_lightning.enhance.pixels import blend
 from uie_lightning.networks.tonefield import ToneField
 
-# The three float copies of a band take under 600 kB.
-_BAND_PIXELS = 16_000
+# Smaller bands would fit a nearer cache, but lose more to the calls between them.
+_BAND_PIXELS = 64_000
 
 
-def apply_to_pixels(network: ToneField, pixels: np.ndarray, coefficients: Tensor, strength: float = 1.0) -> np.ndarray:
-    """`network.apply_field` for one H×W×3 uint8 or uint16 picture, blended with it by `strength`."""
+def apply_to_pixels(network: ToneField, pixels: np.ndarray, coefficients: Tensor) -> np.ndarray:
+    """`network.apply_field` for one H×W×3 uint8 or uint16 picture."""
     stretch, curves, colour, field = (part[0].numpy(force=True) for part in network.unpack(coefficients))
     height, width = pixels.shape[:2]
     white = np.iinfo(pixels.dtype).max
@@ -25,7 +24,7 @@ def apply_to_pixels(network: ToneField, pixels: np.ndarray, coefficients: Tensor
     gains, offsets = (_widen(part, width) for part in (field[:3], field[3:] * white))
 
     corrected = np.empty(pixels.shape, pixels.dtype)
-    band_rows = max(1, _BAND_PIXELS // width)
+    band_rows = max(1, min(_BAND_PIXELS // width, height // 10))
     buffers = np.empty((3, band_rows, width, 3), np.float32)
     for rows, pair, weights in _bands(height, len(gains), band_rows):
         curved, toned, factor = buffers[:, : len(weights)]
@@ -38,7 +37,7 @@ def apply_to_pixels(network: ToneField, pixels: np.ndarray, coefficients: Tensor
         toned *= factor
         np.matmul(weights, offsets[pair], out=factor.reshape(len(weights), -1))
         cv2.add(toned, factor, output, dtype=depth)
-    return blend(pixels, corrected, strength)
+    return corrected
 
 
 def _curve_table(curves: np.ndarray, white: int) -> np.ndarray:

@@ -15,6 +15,11 @@ def quantise(images: Tensor) -> Tensor:
     return images.float().clamp(0, 1).mul(255).add(0.5).to(torch.uint8)
 
 
+def to_unit_range(images: Tensor) -> Tensor:
+    """Undo `quantise`; floats pass through."""
+    return images.float().div_(255) if images.dtype == torch.uint8 else images
+
+
 def stretch(images: Tensor) -> Tensor:
     """Map each channel of each image from its own minimum and maximum onto [0, 1]."""
     low, high = images.amin(dim=(-2, -1), keepdim=True), images.amax(dim=(-2, -1), keepdim=True)

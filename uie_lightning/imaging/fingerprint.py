@@ -3,6 +3,7 @@
 Checkpoints store these hashes, so the definition is part of the weights format.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image
 
 _SIDE = 64
 _FREQUENCIES = 16
+FINGERPRINT_BYTES = _FREQUENCIES**2 // 8
 _COSINES = np.cos(np.pi * np.outer(np.arange(_FREQUENCIES), np.arange(_SIDE) + 0.5) / _SIDE)
 # Of 256 bits. Unrelated pictures differ in about 128.
 _MOST_DIFFERING_BITS = 16
@@ -25,6 +27,10 @@ def fingerprint(image: torch.Tensor) -> str:
     return np.packbits(spectrum > np.median(spectrum)).tobytes().hex()
 
 
+def is_fingerprint(value: object) -> bool:
+    return isinstance(value, str) and re.fullmatch(f"[0-9a-f]{{{2 * FINGERPRINT_BYTES}}}", value) is not None
+
+
 def match_fingerprints(queries: Sequence[str], known: Sequence[str]) -> list[bool]:
     """For each query, whether the same picture is among `known`."""
     known_words = _words(known)
@@ -35,4 +41,4 @@ def match_fingerprints(queries: Sequence[str], known: Sequence[str]) -> list[boo
 
 
 def _words(fingerprints: Sequence[str]) -> np.ndarray:
-    return np.frombuffer(bytes.fromhex("".join(fingerprints)), dtype=np.uint64).reshape(-1, _FREQUENCIES**2 // 64)
+    return np.frombuffer(bytes.fromhex("".join(fingerprints)), dtype=np.uint64).reshape(-1, FINGERPRINT_BYTES // 8)

@@ -1,17 +1,15 @@
 """The one image reader, shared by training, scoring and enhancing."""
 
-import importlib
 import io
 import struct
 from pathlib import Path
-from types import ModuleType
 from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from uie_lightning.errors import UserError
+from uie_lightning.errors import UserError, import_extra
 from uie_lightning.imaging.photo import Photo, split_channels, turn_upright
 from uie_lightning.imaging.profiles import colour_model, refuse_hdr
 
@@ -39,17 +37,17 @@ _DESCRIPTIVE_TAGS = (
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
-def read_photo(path: Path) -> Photo:
+def read_photo(path: Path, *, most_pixels: int = MAX_PIXELS) -> Photo:
     """Decode by content, not by extension, except for camera RAW, which looks like TIFF."""
     try:
         with path.open("rb") as file:
             header = file.read(32)
             file.seek(0)
             if path.suffix.lower() in RAW_SUFFIXES:
-                return _read_raw(file)
+                return _read_raw(file, most_pixels)
             if header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS:
-                return _read_heif(file)
-            return _read_with_pillow(file, header)
+                return _read_heif(file, most_pixels)
+            return _read_with_pillow(file, header, most_pixels)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except UnidentifiedImageError as error:
@@ -69,9 +67,9 @@ def photo_from_pillow(image: Image.Image) -> Photo:
     return split_channels(samples, format="PNG", profile=profile)
 
 
-def _read_with_pillow(file: BinaryIO, header: bytes) -> Photo:
+def _read_with_pillow(file: BinaryIO, header: bytes, most_pixels: int) -> Photo:
     with Image.open(file, formats=_PILLOW_FORMATS) as image:
-        _check_size(*image.size)
+        _check_size(*image.size, most_pixels)
         _check_single_picture(image)
         kind = "JPEG" if image.format == "MPO" else str(image.format)
         orientation = _orientation(image)
@@ -155,10 +153,10 @@ def _decode_16_bit(image: Image.Image, file: BinaryIO, header: bytes) -> np.ndar
     return samples
 
 
-def _read_heif(file: BinaryIO) -> Photo:
-    pillow_heif = _import_extra("pillow_heif", "heic")
+def _read_heif(file: BinaryIO, most_pixels: int) -> Photo:
+    pillow_heif = import_extra("pillow_heif", "heic")
     heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
-    _check_size(*heif.size)
+    _check_size(*heif.size, most_pixels)
     refuse_hdr(heif.info.get("nclx_profile", {}).get("transfer_characteristics"))
     # libheif has turned the picture already, so the tags must not ask for it again.
     pillow_heif.set_orientation(heif.info)
@@ -171,9 +169,9 @@ def _read_heif(file: BinaryIO) -> Photo:
     )
 
 
-def _read_raw(file: BinaryIO) -> Photo:
-    with _import_extra("rawpy", "raw").imread(file) as raw:
-        _check_size(raw.sizes.width, raw.sizes.height)
+def _read_raw(file: BinaryIO, most_pixels: int) -> Photo:
+    with import_extra("rawpy", "raw").imread(file) as raw:
+        _check_size(raw.sizes.width, raw.sizes.height, most_pixels)
         # (2.4, 12.92) is the sRGB curve; LibRaw's default is that of BT.709.
         pixels = raw.postprocess(use_camera_wb=True, output_bps=16, gamma=(2.4, 12.92))
     return Photo(pixels=pixels, format="TIFF", exif=_raw_exif(file))
@@ -202,9 +200,9 @@ def _descriptive_tags(source: Image.Exif) -> bytes:
     return exif.tobytes()
 
 
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise UserError(f"{width}×{height} is above the limit of {MAX_PIXELS:,} pixels")
+def _check_size(width: int, height: int, most_pixels: int) -> None:
+    if width * height > most_pixels:
+        raise UserError(f"{width}×{height} is above the limit of {most_pixels:,} pixels")
 
 
 def _check_single_picture(image: Image.Image) -> None:
@@ -224,10 +222,3 @@ def _is_lossless_webp(file: BinaryIO) -> bool:
         size = int.from_bytes(chunk[4:], "little")
         file.seek(size + size % 2, io.SEEK_CUR)
     return chunk[:4] == b"VP8L"
-
-
-def _import_extra(module: str, extra: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise UserError(f"needs an extra: in the clone, run pip install '.[{extra}]'") from error

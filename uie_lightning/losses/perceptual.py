@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -56,6 +57,7 @@ class PerceptualLoss(nn.Module):
         *,
         backbone: str = "vgg19.tv_in1k",
         weights_file: str | None = None,
+        pretrained: bool = True,
         layers: Sequence[str] = ("relu5_4",),
         layer_weights: Sequence[float] = (1.0,),
         distance: Literal["l1", "mse"] = "mse",
@@ -66,12 +68,13 @@ class PerceptualLoss(nn.Module):
             raise UserError(f"loss.perceptual has {len(layers)} layers but {len(layer_weights)} layer_weights")
         self.layer_weights = list(layer_weights)
         self.distance = _DISTANCES[distance]
+        build = partial(_pretrained, backbone, weights_file) if pretrained else partial(timm.create_model, backbone)
         if backbone.startswith("vgg"):
-            network = _pretrained(backbone, weights_file)
+            network = build()
             self.features: nn.Module = VGGLayers(network.features, layers)
         else:
             stages = tuple(range(-len(layers), 0))
-            self.features = network = _pretrained(backbone, weights_file, features_only=True, out_indices=stages)
+            self.features = network = build(features_only=True, out_indices=stages)
         trained_with = network.pretrained_cfg["mean"], network.pretrained_cfg["std"]
         mean, spread = trained_with if normalisation == "backbone" else _NORMALISATIONS[normalisation]
         self.register_buffer("mean", torch.tensor(mean).view(-1, 1, 1), persistent=False)

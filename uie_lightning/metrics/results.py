@@ -13,19 +13,6 @@ from typing import Any
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.atomic import atomic_path
 from uie_lightning.metrics.names import FULL_REFERENCE, NO_REFERENCE
-from uie_lightning.metrics.results_table import print_results
-
-__all__ = [
-    "ImageScores",
-    "ScoredImage",
-    "print_results",
-    "read_results",
-    "spreadsheet_text",
-    "summarise",
-    "write_csv",
-    "write_per_image",
-    "write_results",
-]
 
 FORMAT_VERSION = 1
 _INPUT = "input_"

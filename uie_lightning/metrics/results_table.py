@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from uie_lightning.errors import name_some
 from uie_lightning.metrics.names import LOWER_IS_BETTER
 
 _NAMES_SHOWN = 5
@@ -24,7 +25,7 @@ def print_results(results: dict[str, Any]) -> None:
         console.print(table)
     for metric, reasons in results.get("undefined", {}).items():
         for reason, names in reasons.items():
-            shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
+            shown = name_some(names, _NAMES_SHOWN)
             line = f"{metric} is undefined for {len(names)} of {results['image_count']} ({shown}): {reason}"
             console.print(printable(line), soft_wrap=True)
 

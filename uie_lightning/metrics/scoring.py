@@ -22,8 +22,6 @@ from uie_lightning.metrics.names import (
 )
 from uie_lightning.metrics.results import ImageScores
 
-__all__ = ["FULL_REFERENCE", "NO_REFERENCE", "ImageScores", "Scorer"]
-
 _PAIRED = {"psnr": fidelity.psnr, "ssim": fidelity.ssim, "ciede2000": ciede2000.ciede2000}
 
 

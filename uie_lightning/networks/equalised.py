@@ -3,7 +3,6 @@
 import math
 
 from torch import Tensor, nn
-from torch.nn import functional
 
 
 class EqualisedConv(nn.Conv2d):
@@ -16,7 +15,7 @@ class EqualisedConv(nn.Conv2d):
 
     def forward(self, features: Tensor) -> Tensor:
         gain = math.sqrt(2 / math.prod(self.weight.shape[1:]))
-        return functional.conv2d(features, self.weight * gain, self.bias, self.stride, self.padding)
+        return self._conv_forward(features, self.weight * gain, self.bias)
 
 
 class PixelNorm(nn.Module):

@@ -77,6 +77,8 @@ class FSSAM(nn.Module):
         self.attention = SEModule(channels, rd_channels=max(channels // 16, 4), bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
+        # Strips are filtered plane by plane, and arithmetic between maps of different layouts is slow.
+        features = features.contiguous()
         short, long, whole = (unit(features) for unit in self.frequency_units)
         halves = self.mix(short + long + whole).chunk(2, dim=1)
         spatial = torch.cat([unit(half) for unit, half in zip(self.spatial_units, halves, strict=True)], dim=1)

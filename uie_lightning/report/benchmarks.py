@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from uie_lightning.metrics.results_table import printable
-from uie_lightning.report.quantities import METRICS, Metric, counted
+from uie_lightning.metrics.results_table import counted, printable
+from uie_lightning.report.quantities import METRICS, Metric
 from uie_lightning.report.run_folders import Run, settings_text
 
 INPUT_LABEL = "Input (unchanged)"

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from uie_lightning.metrics.results_table import printable
+from uie_lightning.errors import name_some
+from uie_lightning.metrics.results_table import counted, printable
 from uie_lightning.report.benchmarks import Benchmark
-from uie_lightning.report.quantities import METRICS, counted
+from uie_lightning.report.quantities import METRICS
 
 _NAMES_SHOWN = 3
 
@@ -32,7 +33,7 @@ def _about_data(benchmark: Benchmark) -> Iterator[str]:
     for count in sorted(set(leaks.values()) - {0}):
         labels = [label for label, own in leaks.items() if own == count]
         yield (
-            f"the training data of {_listed(labels)} holds a duplicate of {count} of the "
+            f"the training data of {name_some(labels, _NAMES_SHOWN)} holds a duplicate of {count} of the "
             f"{counted(len(benchmark.names), 'test image')}, which flatters the scores"
         )
 
@@ -48,11 +49,6 @@ def _about_undefined_scores(benchmark: Benchmark) -> Iterator[str]:
         for reason, found in cases.items():
             labels = sorted({label for label, _ in found})
             names = sorted({benchmark.names[position] for _, position in found})
-            images = "every image" if len(names) == len(benchmark.names) else _listed(names)
-            methods = "" if len(labels) == len(benchmark.methods) else f" under {_listed(labels)}"
+            images = "every image" if len(names) == len(benchmark.names) else name_some(names, _NAMES_SHOWN)
+            methods = "" if len(labels) == len(benchmark.methods) else f" under {name_some(labels, _NAMES_SHOWN)}"
             yield f"{metric.title} is undefined for {images}{methods} ({reason})"
-
-
-def _listed(names: Sequence[str]) -> str:
-    rest = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest} more" if rest > 0 else "")

@@ -17,9 +17,8 @@ from uie_lightning.imaging.photo import to_8_bit
 from uie_lightning.imaging.photo_reader import read_photo
 from uie_lightning.imaging.profiles import to_srgb
 from uie_lightning.metrics.results import ImageScores
-from uie_lightning.metrics.results_table import printable
+from uie_lightning.metrics.results_table import counted, printable
 from uie_lightning.report.benchmarks import Benchmark
-from uie_lightning.report.quantities import counted
 from uie_lightning.report.run_folders import Run
 
 LONGEST_SIDE = 640

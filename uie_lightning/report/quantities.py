@@ -51,10 +51,6 @@ def duration_text(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 @dataclass(frozen=True)
 class Cost:
     name: str

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from uie_lightning.configs import flattened
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.folders import IMAGE_SUFFIXES
 from uie_lightning.metrics.results import ScoredImage, read_results
@@ -18,7 +19,7 @@ from uie_lightning.metrics.results_table import printable
 _REQUIRED = {"method", "dataset", "test_set", "protocol"}
 _PROVENANCE = ("seed", "split", "backbone", "hardware", "git_commit", "versions")
 # The settings that make two runs different experiments rather than two seeds of one.
-_EXPERIMENT_SETTING = re.compile(r"(model|recipe|loss|optim)\.|data\.batch_size$|trainer\.(max_|precision$)")
+_EXPERIMENT_SETTING = re.compile(r"(model|recipe|loss|optim)\.|fast$|data\.batch_size$|trainer\.(max_|precision$)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ def find_runs(folders: Sequence[Path]) -> tuple[list[Run], list[str]]:
 
 
 def settings_text(settings: dict[str, Any]) -> str:
-    return printable(", ".join(f"{key}={value}" for key, value in _flatten(settings).items()))
+    return printable(", ".join(f"{key}={value}" for key, value in flattened(settings).items()))
 
 
 def _read_run(folder: Path, label: str, problems: list[str]) -> Run:
@@ -102,18 +103,11 @@ def _read_settings(path: Path) -> dict[str, str]:
     if not path.exists():
         return {}
     try:
-        settings = _flatten(yaml.safe_load(path.read_bytes()))
+        settings = flattened(yaml.safe_load(path.read_bytes()))
     except (yaml.YAMLError, AttributeError) as error:
         raise UserError("config.yaml is damaged") from error
-    return {key: value for key, value in settings.items() if _EXPERIMENT_SETTING.match(key) and "seed" not in key}
+    return {key: str(value) for key, value in settings.items() if _EXPERIMENT_SETTING.match(key) and "seed" not in key}
 
 
 def _read_curves(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=float).groupby("epoch").mean() if path.exists() else pd.DataFrame()
-
-
-def _flatten(nested: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
-    for key, value in nested.items():
-        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": str(value)}
-    return flat

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
@@ -17,10 +18,9 @@ from uie_lightning.errors import UserError
 from uie_lightning.losses.weighted import WeightedLoss
 from uie_lightning.runs.naming import method_label
 from uie_lightning.training.base import EnhancementModule
+from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.record import NETWORKS_PACKAGE
 from uie_lightning.weights.store import StoredModel, load_model
-
-_SOURCE_KEYS = ("root", "inputs", "references", "scenes", "water", "nearest", "farthest", "most_missing_depth")
 
 
 def plain(node: DictConfig) -> Any:
@@ -42,7 +42,9 @@ def create(node: Any, /, *positional: Any, **arguments: Any) -> Any:
 
 def build_data(node: DictConfig, **arguments: Any) -> EnhancementDataModule:
     values = plain(node)
-    source = create(values.pop("source"), **{key: values.pop(key) for key in _SOURCE_KEYS if key in values})
+    # The keys lie side by side so that overrides are short. Those that the data module lacks are the source's.
+    for_source = values.keys() - {"_target_", *signature(EnhancementDataModule).parameters}
+    source = create(values.pop("source"), **{key: values.pop(key) for key in for_source})
     return create(values, source=source, **arguments)
 
 
@@ -50,18 +52,23 @@ def label(config: DictConfig, name: str) -> str:
     return str(config.method or method_label(name, list(HydraConfig.get().overrides.task)))
 
 
-def new_model(config: DictConfig) -> StoredModel:
-    arguments = plain(config.model)
+def new_model(node: DictConfig, *, method: str) -> StoredModel:
+    arguments = plain(node)
     class_name = arguments.pop("_target_").removeprefix(NETWORKS_PACKAGE)
-    method = label(config, HydraConfig.get().runtime.choices["model"])
-    return StoredModel(network=create(config.model), class_name=class_name, arguments=arguments, method=method)
+    return StoredModel(network=create(node), class_name=class_name, arguments=arguments, method=method)
+
+
+def chosen_model(config: DictConfig) -> StoredModel:
+    return new_model(config.model, method=label(config, HydraConfig.get().runtime.choices["model"]))
 
 
 def model_to_train(config: DictConfig, data: EnhancementDataModule) -> StoredModel:
     """A new network or the one to fine-tune, with the record of the images that it is about to see."""
-    model = new_model(config)
+    model = chosen_model(config)
     if config.init_from is not None:
         parent = load_model(config.init_from, network=config.network)
+        if isinstance(parent.network, OnnxNetwork):
+            raise UserError(f"{config.init_from}: an ONNX export cannot be trained; name its checkpoint")
         if type(parent.network) is not type(model.network):
             raise UserError(f"{config.init_from} holds a {parent.class_name}: choose its model= as well")
         named = {override.partition("=")[0] for override in HydraConfig.get().overrides.task}

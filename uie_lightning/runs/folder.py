@@ -31,13 +31,17 @@ def claim_folder(config: DictConfig) -> Path:
     return folder
 
 
-def claim_split(folder: Path, data: EnhancementDataModule) -> None:
+def claim_split(folder: Path, data: EnhancementDataModule, *, first_weights: str | None) -> None:
     """Save the split. The same command on changed files is another run, which must not resume or stand for this one."""
     parts = asdict(data.split)
     pictures = data.fingerprints(name for names in parts.values() for name in names)
     split = {"format_version": 1, "dataset": data.source.name, "pictures": f"{stable_hash(pictures):016x}", **parts}
+    split["init_from"] = first_weights
     saved = folder / "split.json"
-    if (folder / "checkpoints").exists() and saved.exists() and json.loads(saved.read_bytes()) != split:
+    has_work = (folder / "checkpoints").exists() or (folder / "results.json").exists()
+    if has_work and saved.exists() and (before := json.loads(saved.read_bytes())) != split:
+        if before.get("init_from") != first_weights:
+            raise UserError(f"{folder} started from other weights than init_from holds now. {_ELSEWHERE}")
         raise UserError(f"{folder} was trained on other images or another split of {data.source.name}. {_ELSEWHERE}")
     _write(saved, json.dumps(split, indent=1) + "\n")
 

@@ -7,9 +7,11 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
+from uie_lightning.configs import flattened
+
 # Where and how visibly a run happens. `method` is only its label.
 _INCIDENTAL = re.compile(
-    r"hydra|logger|study|published|experiment|method|network|data\.workers|scores\.(save_images|params_dir)|trainer$|"
+    r"hydra|logger|study|published|experiment|method|compile|network|data\.workers|scores\.(save_images|params_dir)|trainer$|"
     r"trainer\.(accelerator|devices|num_nodes|strategy|enable_progress_bar|enable_model_summary|log_every_n_steps|"
     r"num_sanity_val_steps|profiler)"
 )
@@ -21,20 +23,9 @@ _NOT_THE_METHOD = re.compile(
 
 def settings(config: DictConfig) -> dict[str, Any]:
     """Every value that affects the result, by dotted key."""
-    values: dict[str, Any] = {}
-
-    def collect(key: str, value: Any) -> None:
-        if isinstance(value, dict):
-            for child, nested in value.items():
-                collect(f"{key}.{child}", nested)
-        elif not _INCIDENTAL.match(key):
-            values[key] = value
-
-    for key in map(str, config):
-        if key != "hydra":
-            value = config[key]
-            collect(key, OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value)
-    return values
+    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    values = flattened(OmegaConf.to_container(own, resolve=True))
+    return {key: value for key, value in values.items() if not _INCIDENTAL.match(key)}
 
 
 def method_label(model: str, overrides: list[str]) -> str:

@@ -1,21 +1,27 @@
 """Testing a model, and writing and showing what came of it."""
 
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-import torch
+from lightning import Trainer
 from omegaconf import DictConfig
 
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.data.leaks import select_test_images
 from uie_lightning.errors import name_some
-from uie_lightning.metrics.results import print_results, write_results
-from uie_lightning.metrics.scoring import FULL_REFERENCE, NO_REFERENCE, Scorer
+from uie_lightning.metrics.names import FULL_REFERENCE, NO_REFERENCE
+from uie_lightning.metrics.results import write_results
+from uie_lightning.metrics.results_table import print_results
+from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.networks.cost import count_multiply_adds, count_parameters
 from uie_lightning.runs.assemble import plain
 from uie_lightning.runs.provenance import provenance
+from uie_lightning.speed.hardware import is_large, reuse_freed_memory
+from uie_lightning.speed.layers import fast_layers
 from uie_lightning.training.testing import score_network
+from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.store import StoredModel
 
 
@@ -34,12 +40,13 @@ def score_and_record(
     *,
     scorer: Scorer,
     folder: Path,
-    device: torch.device,
+    trainer: Trainer,
+    fast: bool,
     save_images: bool,
-    limit_batches: float = 1.0,
     details: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """`limit_batches` is a count or, as a float, a share, as in Lightning."""
+    """`trainer` gives the device, and the count or share of the batches to score."""
+    device, limit_batches = trainer.strategy.root_device, trainer.limit_test_batches
     selection = select_test_images(model, data)
     loader = data.loader(selection.names)
     batches = limit_batches if isinstance(limit_batches, int) else round(limit_batches * len(loader))
@@ -48,8 +55,14 @@ def score_and_record(
     (folder / "results.json").unlink(missing_ok=True)
     shutil.rmtree(folder / "pictures", ignore_errors=True)
     pictures = folder / "pictures" if save_images else None
-    images, seconds = score_network(model.network, loader, scorer, device=device, pictures=pictures, batches=batches)
+    if fast and is_large(model.network):
+        reuse_freed_memory()
+    with fast_layers(model.network) if fast else nullcontext():
+        images, seconds = score_network(
+            model.network, loader, scorer, device=device, pictures=pictures, batches=batches
+        )
     kinds = [kind for kind in ("input", "output", "reference") if (folder / "pictures" / kind).is_dir()]
+    is_countable = not isinstance(model.network, OnnxNetwork)
     recorded = {
         "seed": model.seed,
         "subset": data.source.is_subset or selection.is_partial or batches < len(loader),
@@ -57,8 +70,8 @@ def score_and_record(
         "duplicates_in_training": len(selection.duplicates),
         "excluded_as_trained_on": selection.excluded,
         **data.source.notes,
-        "parameters": count_parameters(model.network),
-        "multiply_adds": count_multiply_adds(model.network, data.image_size or 256),
+        "parameters": count_parameters(model.network) if is_countable else None,
+        "multiply_adds": count_multiply_adds(model.network, data.image_size or 256) if is_countable else None,
         "seconds_per_image": seconds,
         "pictures": {kind: f"pictures/{kind}" for kind in kinds},
         **provenance(device),

@@ -1,49 +1,20 @@
-"""The start and the end of a sweep: its W&B group, its failed jobs and its report."""
+"""What passes between a sweep and its jobs."""
 
 import os
 import sys
-import uuid
 from pathlib import Path
-from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
-
-from uie_lightning.errors import UserError
 
 # Every launcher hands its jobs the environment.
-_SWEEP_ID = "UIE_SWEEP_ID"
+SWEEP_ID = "UIE_SWEEP_ID"
 SWEEP_NAME = "UIE_SWEEP_NAME"
-
-
-class Sweep(Callback):
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        os.environ[_SWEEP_ID] = uuid.uuid4().hex[:8]
-        os.environ[SWEEP_NAME] = " ".join(config.hydra.overrides.task)[:128]
-
-    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        from uie_lightning.report.writing import write_report
-
-        folder = Path(config.hydra.sweep.dir)
-        failures = sorted((folder / "failures").glob(f"{os.environ.pop(_SWEEP_ID)}-*.txt"))
-        del os.environ[SWEEP_NAME]
-        try:
-            for problem in write_report([folder], folder / "report.html", published=list(config.published)):
-                print(f"warning: {problem}", file=sys.stderr)
-            print(f"Report:   {folder / 'report.html'}")
-        except UserError as error:
-            print(f"No report: {error}", file=sys.stderr)
-        if failures:
-            logs = {path: path.read_text(encoding="utf-8").strip().splitlines() for path in failures}
-            lines = [f"  {log[0]}\n    {log[-1]} ({path})" for path, log in logs.items()]
-            sys.exit("\n".join([f"error: {len(failures)} of the jobs failed; the same command retries them.", *lines]))
 
 
 def record_failure(message: str) -> None:
     """Leave word for the end of the sweep, in a file, since the job may be on another machine."""
     hydra = HydraConfig.get()
     print(f"error: {message}", file=sys.stderr)
-    path = Path(hydra.sweep.dir) / "failures" / f"{os.environ[_SWEEP_ID]}-{hydra.job.num}.txt"
+    path = Path(hydra.sweep.dir) / "failures" / f"{os.environ[SWEEP_ID]}-{hydra.job.num}.txt"
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"{' '.join(hydra.overrides.task)}\n{message}\n", encoding="utf-8")

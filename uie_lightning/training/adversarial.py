@@ -8,14 +8,13 @@ from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from uie_lightning.data.dataset import Batch
 from uie_lightning.errors import UserError
 from uie_lightning.losses.adversarial import AdversarialLoss
 from uie_lightning.networks.contract import resize
 from uie_lightning.networks.pugan import PUGAN
 from uie_lightning.networks.ushape import SideOutputs, UShapeTransformer
 from uie_lightning.networks.water_physics import WaterPhysics
-from uie_lightning.training.base import EnhancementModule
+from uie_lightning.training.base import EnhancementModule, Objective
 
 
 class AdversarialModule(EnhancementModule):
@@ -48,30 +47,29 @@ class AdversarialModule(EnhancementModule):
         if depth_condition:
             self.physics = self.network.physics if isinstance(self.network, PUGAN) else WaterPhysics()
 
-    def training_step(self, batch: Batch, batch_index: int) -> Tensor:
-        inputs = batch["input"]
-        with torch.set_grad_enabled(self._generator_learns()):
+    def objective(self, inputs: Tensor, targets: Tensor, step: int) -> Objective:
+        with torch.set_grad_enabled(self._generator_learns(step)):
             outputs = self._generate(inputs)
-            targets = [resize(batch["target"], *images.shape[-2:]) for images in outputs]
+            references = [resize(targets, *images.shape[-2:]) for images in outputs]
             condition = inputs if self.physics is None else self.physics.depth(inputs)
-            totals, by_size = zip(*map(self.loss, outputs, targets), strict=True)
+            totals, by_size = zip(*map(self.loss, outputs, references), strict=True)
             total = torch.stack(totals).mean()
             terms = {name: torch.stack([values[name] for values in by_size]).mean() for name in by_size[0]}
             for name, adversary in self.adversaries.items():
                 terms[f"{name}_adversarial"] = fooling = adversary.generator_loss(outputs, condition)
                 total = total + adversary.weight * fooling
         critics = {
-            f"{name}_critic": adversary.critic_loss(outputs, targets, condition)
+            f"{name}_critic": adversary.critic_loss(outputs, references, condition)
             for name, adversary in self.adversaries.items()
         }
-        self.log_losses(total, terms | critics, batch)
-        if not self._generator_learns():
+        values = {"loss": total, **terms, **critics}
+        if not self._generator_learns(step):
             # DDP waits for a gradient from every weight, so the resting generator sends zeros.
             total = torch.stack([weight.sum() for weight in self._generator_weights()]).sum() * 0
-        return total + sum(critics.values())
+        return total + sum(critics.values()), values
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
-        if not self._generator_learns():
+        if not self._generator_learns(self.global_step):
             # Given zeros, Adam would carry on with its momentum; given no gradient, it leaves a weight alone.
             for weight in self._generator_weights():
                 weight.grad = None
@@ -87,8 +85,8 @@ class AdversarialModule(EnhancementModule):
         height, width = output.shape[-2:]
         return [resize(output, height >> level, width >> level) for level in range(4 if self.multi_scale else 1)]
 
-    def _generator_learns(self) -> bool:
-        return self.global_step % self.critic_steps == 0
+    def _generator_learns(self, step: int) -> bool:
+        return step % self.critic_steps == 0
 
     def _generator_weights(self) -> list[nn.Parameter]:
         parts = [self.network] if self.side_outputs is None else [self.network, self.side_outputs]

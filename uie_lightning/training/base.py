@@ -1,7 +1,7 @@
-"""What supervised and adversarial training share: augmentation, validation and the checkpoint's record."""
+"""What supervised and adversarial training share: the step, validation and the checkpoint's record."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from statistics import fmean
 from typing import Any
 
@@ -11,14 +11,18 @@ from torch import Tensor, distributed, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 
-from uie_lightning.data.dataset import Batch
+from uie_lightning.data.batches import Batch, as_images
 from uie_lightning.data.splits import stable_hash
-from uie_lightning.errors import UserError, name_some
+from uie_lightning.errors import UserError
 from uie_lightning.losses.weighted import WeightedLoss
 from uie_lightning.metrics.scoring import Scorer
+from uie_lightning.training.loss_watch import LossWatch
 from uie_lightning.training.schedules import Schedule
 from uie_lightning.weights.record import RECORD_KEY, ModelRecord
 
+_STEPS_BETWEEN_CHECKS = 50
+
+Objective = tuple[Tensor, dict[str, Tensor]]
 Augmentation = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
@@ -40,6 +44,7 @@ class EnhancementModule(LightningModule):
         self.make_schedule = schedule
         self.record = record
         self.augment = augment
+        self.watch = LossWatch()
         self.scorer = Scorer(names=("psnr", "ssim"))
         self.validation_scores: dict[str, dict[str, float]] = {}
 
@@ -49,7 +54,8 @@ class EnhancementModule(LightningModule):
     def on_train_start(self) -> None:
         # Otherwise a run of a few steps would log no loss at all.
         trainer: Any = self.trainer
-        trainer.log_every_n_steps = min(trainer.log_every_n_steps, trainer.num_training_batches)
+        steps = min(trainer.num_training_batches, trainer.estimated_stepping_batches)
+        trainer.log_every_n_steps = min(trainer.log_every_n_steps, steps)
 
     def on_train_batch_end(self, outputs: Any, batch: Batch, batch_index: int) -> None:
         """Validate the final weights, wherever the run ends. Lightning would not, and they could never be the best."""
@@ -67,20 +73,30 @@ class EnhancementModule(LightningModule):
             iter(loop._data_fetcher)
 
     def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
-        if self.augment is not None and self.trainer.training:
-            batch["input"], batch["target"] = self.augment(batch["input"], batch["target"])
-        return batch
+        return as_images(batch)
 
-    def log_losses(self, total: Tensor, terms: Mapping[str, Tensor], batch: Batch) -> None:
-        """Log the total and each term, or stop the run before a non-finite one reaches the weights."""
-        if not total.isfinite():
-            faulty = [name for name, value in terms.items() if not value.isfinite()]
-            raise UserError(
-                f"the {' and '.join(faulty) or 'total'} loss is not finite in epoch {self.current_epoch}, on "
-                f"{name_some(batch['name'])}. Earlier checkpoints are kept; try a lower optim.lr"
-            )
-        self.log("train/loss", total.detach(), prog_bar=True)
-        self.log_dict({f"train/{name}": value.detach() for name, value in terms.items()})
+    def augmented(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        return (inputs, targets) if self.augment is None else self.augment(inputs, targets)
+
+    def objective(self, inputs: Tensor, targets: Tensor, step: int) -> Objective:
+        """What to minimise, and the values to log: each term, and their total as `loss`."""
+        raise NotImplementedError
+
+    def training_step(self, batch: Batch, batch_index: int) -> Tensor:
+        with torch.autocast(self.device.type, enabled=False):
+            inputs, targets = self.augmented(batch["input"], batch["target"])
+        minimised, values = self.objective(inputs, targets, self.global_step)
+        self.watch.add(values, batch["name"])
+        # Reading a value makes the host wait for the device, so only the steps that reach the log do it.
+        trainer: Any = self.trainer
+        if (self.global_step + 1) % (trainer.log_every_n_steps or _STEPS_BETWEEN_CHECKS) == 0:
+            self.watch.check(self.current_epoch)
+            for name, value in values.items():
+                self.log(f"train/{name}", value.detach(), prog_bar=name == "loss")
+        return minimised
+
+    def on_train_epoch_end(self) -> None:
+        self.watch.check(self.current_epoch)
 
     def scheduled(self, optimizer: Optimizer) -> LRScheduler:
         trainer = self.trainer
@@ -92,6 +108,7 @@ class EnhancementModule(LightningModule):
         return self.make_schedule(optimizer, total_steps=int(total_steps), steps_per_epoch=steps_per_epoch)
 
     def on_validation_epoch_start(self) -> None:
+        self.watch.check(self.current_epoch)
         self.validation_scores = {}
 
     def validation_step(self, batch: Batch, batch_index: int) -> Tensor:

@@ -8,6 +8,7 @@ from rich.progress import track
 from torch import Tensor
 from torch.nn import functional
 
+from uie_lightning.data.batches import as_images, collate
 from uie_lightning.data.demo import demo
 from uie_lightning.data.synthesis import SyntheticSource, WaterTypes
 from uie_lightning.imaging.formation import transmission
@@ -69,14 +70,12 @@ class PhysicsPretraining(Callback):
 
     def draw(self, random: Random, size: int) -> list[Tensor]:
         """A batch of images, followed by the fields of their true `WaterEstimate`."""
-        source, samples = self.source, []
-        for name in random.choices(sorted(source.scenes), k=self.batch_size):
-            water = source.water(name, random.randrange(source.variants), training=True)
-            pair, distance = source.load_with_depth(name, water, size)
-            remaining = transmission(distance, water.residual_energy).mean(0, keepdim=True)
-            truth = distance / source.farthest, -water.residual_energy.log(), remaining.clamp_min(LOWEST_TRANSMISSION)
-            samples.append((pair.input / 255, *truth))
-        return [torch.stack(parts) for parts in zip(*samples, strict=True)]
+        source = self.source
+        names = random.choices(sorted(source.scenes), k=self.batch_size)
+        batch = collate([source.load(name, random.randrange(source.variants), size, training=True) for name in names])
+        distance, energy = batch["distance"], batch["residual_energy"]
+        remaining = transmission(distance, energy).mean(1, keepdim=True).clamp_min(LOWEST_TRANSMISSION)
+        return [as_images(batch)["input"], distance / source.farthest, -energy.log(), remaining]
 
 
 def physics_loss(estimate: WaterEstimate, truth: WaterEstimate) -> Tensor:

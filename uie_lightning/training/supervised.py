@@ -3,15 +3,13 @@
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
-from uie_lightning.data.dataset import Batch
-from uie_lightning.training.base import EnhancementModule
+from uie_lightning.training.base import EnhancementModule, Objective
 
 
 class SupervisedModule(EnhancementModule):
-    def training_step(self, batch: Batch, batch_index: int) -> Tensor:
-        total, terms = self.loss(self(batch["input"]), batch["target"])
-        self.log_losses(total, terms, batch)
-        return total
+    def objective(self, inputs: Tensor, targets: Tensor, step: int) -> Objective:
+        total, terms = self.loss(self(inputs), targets)
+        return total, {"loss": total, **terms}
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         optimizer = self.make_optimizer([weight for weight in self.network.parameters() if weight.requires_grad])

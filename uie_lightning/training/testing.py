@@ -12,7 +12,8 @@ from rich.progress import track
 from torch import nn
 from torch.utils.data import DataLoader
 
-from uie_lightning.data.dataset import Batch
+from uie_lightning.data.batches import as_images
+from uie_lightning.data.source import Sample
 from uie_lightning.imaging.colour import quantise
 from uie_lightning.imaging.fingerprint import fingerprint
 from uie_lightning.imaging.image_files import write_png
@@ -23,7 +24,7 @@ from uie_lightning.metrics.scoring import Scorer
 @torch.no_grad()
 def score_network(
     network: nn.Module,
-    loader: DataLoader[Batch],
+    loader: DataLoader[Sample],
     scorer: Scorer,
     *,
     device: torch.device,
@@ -35,7 +36,8 @@ def score_network(
     scored: list[ScoredImage] = []
     seconds = 0.0
     console = Console(stderr=True)
-    for batch in track(islice(loader, batches), "Testing", batches, console=console, disable=not console.is_terminal):
+    loaded = map(as_images, islice(loader, batches))
+    for batch in track(loaded, "Testing", batches, console=console, disable=not console.is_terminal):
         start = time.perf_counter()
         with _without_tensor_float():
             outputs = network(batch["input"].to(device)).cpu()

@@ -7,12 +7,13 @@ import torch
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
-from uie_lightning.data.dataset import Batch
+from uie_lightning.data.batches import Batch
 from uie_lightning.networks.tonefield import ToneField
-from uie_lightning.training.base import EnhancementModule
+from uie_lightning.training.base import EnhancementModule, Objective
 
 # References were made from whole pictures, and tighter crops cost validation PSNR.
-_SMALLEST_CROP = 0.88
+_SMALLEST_CROP = 0.95
+_SAMPLED_COLUMNS = 16
 # The share of its gradient that a pixel keeps outside [0, 1], where the saved picture is clipped anyway.
 _OVERSHOOT_GRADIENT = 0.1
 
@@ -20,26 +21,26 @@ _OVERSHOOT_GRADIENT = 0.1
 class ToneFieldModule(EnhancementModule):
     network: ToneField
 
-    def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
+    def augmented(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Shrink each picture to its thumbnail with the sample beside it, before it is augmented."""
-        if self.trainer.training:
-            height, width = batch["input"].shape[-2:]
-            window = (..., _crop(height), _crop(width))
-            pictures = {key: batch[key][window] for key in ("input", "target")}
-            rows, columns = _sample_grid(pictures["input"], self.network.thumbnail_size // 2)
-            for key, images in pictures.items():
-                batch[key] = torch.cat([self.network.thumbnail(images), images[..., rows[:, None], columns]], dim=-1)
-        return super().on_after_batch_transfer(batch, dataloader_idx)
+        window = (..., *map(_crop, inputs.shape[-2:]))
+        rows, columns = _sample_grid(inputs[window], self.network.thumbnail_size)
+        inputs, targets = (
+            torch.cat([self.network.thumbnail(images), images[..., rows[:, None], columns]], dim=-1)
+            for images in (inputs[window], targets[window])
+        )
+        return super().augmented(inputs, targets)
+
+    def objective(self, inputs: Tensor, targets: Tensor, step: int) -> Objective:
+        side = self.network.thumbnail_size
+        output = self.network.apply_field(inputs[..., side:], self.network.predict(inputs[..., :side].contiguous()))
+        total, terms = self.loss(output.clamp(0, 1).lerp(output, _OVERSHOOT_GRADIENT), targets[..., side:])
+        return total, {"loss": total, **terms}
 
     def training_step(self, batch: Batch, batch_index: int) -> Tensor:
-        side = self.network.thumbnail_size
         # Half precision cannot tell neighbouring levels apart, and saves nothing in so small a network.
         with torch.autocast(self.device.type, enabled=False):
-            coefficients = self.network.predict(batch["input"][..., :side].contiguous())
-            output = self.network.apply_field(batch["input"][..., side:], coefficients)
-        total, terms = self.loss(output.clamp(0, 1).lerp(output, _OVERSHOOT_GRADIENT), batch["target"][..., side:])
-        self.log_losses(total, terms, batch)
-        return total
+            return super().training_step(batch, batch_index)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         heads = self.network.head_parameters()
@@ -54,8 +55,11 @@ def _crop(extent: int) -> slice:
     return slice(start, start + kept)
 
 
-def _sample_grid(images: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def _sample_grid(images: Tensor, row_count: int) -> tuple[Tensor, Tensor]:
     """Evenly spread pairs of adjacent rows, and single columns, from a random start."""
     height, width = images.shape[-2:]
-    rows, columns = (((torch.arange(count) + torch.rand(())) * (side - 1) / count).long() for side in (height, width))
+    rows, columns = (
+        ((torch.arange(count) + torch.rand(())) * (side - 1) / count).long()
+        for side, count in ((height, row_count // 2), (width, _SAMPLED_COLUMNS))
+    )
     return torch.stack([rows, rows + 1], dim=1).flatten().clamp_max(height - 1), columns

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from uie_lightning.errors import UserError
+from uie_lightning.imaging.fingerprint import is_fingerprint
 
 FORMAT_VERSION = 1
 RECORD_KEY = "uie_lightning"
@@ -37,6 +38,21 @@ def read_record(plain: object, path: Path) -> ModelRecord:
     if (version := values.pop("format_version")) > FORMAT_VERSION:
         raise UserError(f"{path}: format {version} is newer than this release reads; upgrade uie_lightning")
     try:
-        return ModelRecord(**values)
+        record = ModelRecord(**values)
     except TypeError as error:
         raise UserError(f"{path}: its record is damaged ({error})") from error
+    split = record.split or {"dataset": "", "test": {}}
+    sound = {
+        "class_name": isinstance(record.class_name, str),
+        "arguments": isinstance(record.arguments, dict),
+        "method": isinstance(record.method, str),
+        "image_size": record.image_size is None or (isinstance(record.image_size, int) and record.image_size > 0),
+        "trained_on": isinstance(record.trained_on, list) and all(map(is_fingerprint, record.trained_on)),
+        "split": isinstance(split, dict)
+        and isinstance(split.get("dataset"), str)
+        and isinstance(split.get("test"), dict)
+        and all(map(is_fingerprint, split["test"].values())),
+    }
+    if damaged := [name for name, is_sound in sound.items() if not is_sound]:
+        raise UserError(f"{path}: its record is damaged ({', '.join(damaged)})")
+    return record

@@ -1,5 +1,6 @@
-"""Loading a model from a checkpoint, a weights file or a name, and saving compact weights."""
+"""Loading a model from a checkpoint, a weights file, an ONNX export or a name, and saving compact weights."""
 
+import hashlib
 import json
 import pickle
 import warnings
@@ -16,6 +17,7 @@ from uie_lightning import networks
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.atomic import atomic_path
 from uie_lightning.weights.build import build_network
+from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.record import RECORD_KEY, ModelRecord, read_record
 
 SHIPPED = Path(__file__).with_name("shipped")
@@ -37,6 +39,9 @@ def load_model(name_or_path: str | Path, *, network: str | None = None) -> Store
     path = shipped.get(name, Path(name).expanduser())
     if not path.is_file():
         raise UserError(f"{name}: no such file, and not one of {', '.join([*shipped, *WITHOUT_WEIGHTS])}")
+    if path.suffix.lower() == ".onnx":
+        exported = OnnxNetwork(path)
+        return StoredModel(network=exported, **vars(read_record(exported.record, path)))
     plain, state = _read_weights(path) if path.suffix.lower() == ".safetensors" else _read_network(path)
     record = read_record(plain, path)
     if name in shipped:
@@ -49,6 +54,13 @@ def save_weights(model: StoredModel, path: Path) -> None:
     state = {name: tensor.cpu().contiguous() for name, tensor in model.network.state_dict().items()}
     with atomic_path(path) as partial:
         partial.write_bytes(save(state, metadata={RECORD_KEY: json.dumps(model.to_plain())}))
+
+
+def model_digest(model: StoredModel) -> str:
+    """Names a model by its contents, since a checkpoint's path stays the same while training goes on."""
+    weights = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
+    description = json.dumps([model.class_name, model.arguments, model.image_size], sort_keys=True)
+    return hashlib.sha256(description.encode() + save(weights)).hexdigest()[:16]
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

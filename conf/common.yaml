@@ -1,6 +1,7 @@
 study: "" # a folder below outputs/, and the W&B group
 method: null # the run's label in reports; by default the model and its overrides
 network: null # the import path of your own class, to load a checkpoint of it
+fast: true # false gives plain float32 PyTorch; see docs/speed.md
 published: [] # the papers' tables that a sweep's report shows
 
 hydra:
@@ -8,7 +9,7 @@ hydra:
     header: "Override any value below as key=value; see docs/training.md.\n"
   callbacks:
     sweep:
-      _target_: uie_lightning.runs.sweeps.Sweep
+      _target_: uie_lightning.report.sweep.Sweep
   run:
     dir: outputs/${study}/${run_name:}
   sweep:

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+import torch
+
+from uie_lightning.errors import UserError
+
+
+@pytest.fixture
+def bench(uie, tmp_path):
+    def run(*arguments):
+        uie("bench", *arguments, "--json", tmp_path / "rows.json")
+        rows = json.loads((tmp_path / "rows.json").read_text())
+        assert all(row["speedup"] == pytest.approx(row["baseline_value"] / row["value"]) for row in rows)
+        return rows
+
+    return run
+
+
+@pytest.mark.parametrize("model", ["pcafa_small", "funie_gan_small"])
+def test_both_sides_train_the_same_thing(bench, model):
+    step, whole = bench("train", "--model", model, "--size", 64, "--steps", 2, "--batch-size", 2)
+    assert whole["loss"] == pytest.approx(whole["baseline_loss"], rel=0.05)
+    assert min(step["peak_mb"], step["baseline_peak_mb"], step["waiting_share"]) > 0
+
+
+def test_inference_rows_say_how_far_each_way_is_from_the_baseline(bench):
+    rows = bench("infer", "--model", "waternet", "--size", 32, "--repeats", 1, "--openvino")
+    assert [row["name"].partition(": ")[2] for row in rows] == ["PyTorch", "OpenVINO", "OpenVINO int8"]
+    assert all(row["difference"] < 2 for row in rows)
+
+
+def test_a_dataset_is_read_cold_and_warm(bench):
+    assert len(bench("data", "--pairs", 20, "--size", 32)) == 3
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_every_device_path_agrees_with_plain_pytorch(bench, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+    options = ["--model", "pcafa_small", "--size", 32, "--no-compile"] if device == "cpu" else []
+    assert all(row["agrees"] for row in bench("gpu", "--device", device, "--steps", 2, *options))
+
+
+@pytest.mark.parametrize(("model", "message"), [("udcp", "no weights"), ("pcfa", "not one of")])
+def test_a_method_that_cannot_be_timed_is_named(bench, model, message):
+    with pytest.raises(UserError, match=message):
+        bench("train", "--model", model)

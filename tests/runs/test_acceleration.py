@@ -1,0 +1,75 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from uie_lightning.bench.subjects import training_config, untrained_model
+from uie_lightning.runs.assemble import build_module
+from uie_lightning.speed import hardware
+from uie_lightning.speed.layers import fast_layers
+
+WIDE = {
+    "pcafa_small": ("model.width=16", "data.train_size=64"),
+    "dual_attention_small": ("model.width=64", "model.stages=1"),
+}
+
+
+def outcome(folder, results):
+    groups = torch.load(folder / "checkpoints/last.ckpt", weights_only=True)["optimizer_states"][0]["param_groups"]
+    return results["precision"], bool(groups[0]["fused"])
+
+
+@pytest.fixture
+def with_bfloat16(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr(hardware, "_LEAST_PARAMETERS", 0)
+
+
+@pytest.mark.parametrize("model", WIDE)
+def test_the_fast_path_trains_to_the_plain_paths_score(hydra_command, tiny, tmp_path, monkeypatch, model):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    fast, plain = (
+        hydra_command("train", tmp_path / str(fast), *tiny, f"model={model}", *WIDE[model], f"fast={fast}")
+        for fast in (True, False)
+    )
+    assert fast["scores"]["psnr"]["mean"] == pytest.approx(plain["scores"]["psnr"]["mean"], abs=0.05)
+    assert (outcome(tmp_path / "True", fast), outcome(tmp_path / "False", plain)) == (
+        ("32-true", True),
+        ("32-true", False),
+    )
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        (["recipe.gradient_clip=null"], ("bf16-mixed", True)),
+        (["model=dual_attention_small"], ("bf16-mixed", False)),
+        (["trainer.precision=32-true"], ("32-true", True)),
+        (["fast=false"], ("32-true", False)),
+    ],
+)
+def test_precision_follows_the_hardware_unless_it_is_named(
+    with_bfloat16, hydra_command, tiny, tmp_path, overrides, expected
+):
+    assert outcome(tmp_path, hydra_command("train", tmp_path, *tiny, "trainer.max_steps=2", *overrides)) == expected
+
+
+@pytest.mark.parametrize("model", ["pcafa", "dual_attention"])
+def test_a_papers_step_is_one_graph_that_never_waits_for_the_device(model):
+    smaller = ["model.blocks=1"] if model == "pcafa" else ["model.stages=1", "model.depth=1"]
+    config = training_config(model, ["model.width=8", *smaller, "loss.perceptual.pretrained=false"])
+    module = build_module(config, untrained_model(config)).eval()
+    inputs, targets = torch.rand(2, 2, 3, 32, 32)
+    with fast_layers(module.network, module.loss):
+        loss, _ = torch.compile(module.objective, backend="eager", fullgraph=True)(inputs, targets, 0)
+    assert loss.item() == pytest.approx(module.objective(inputs, targets, 0)[0].item(), rel=1e-4)
+
+
+def test_training_finishes_without_a_compiler(tiny, tmp_path):
+    command = [sys.executable, "-m", "uie_lightning.train", *tiny, "model=uwcnn_small", "compile=true"]
+    environment = os.environ | {"CXX": str(tmp_path / "absent"), "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "cache")}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    assert list(tmp_path.glob("outputs/*/results.json"))

@@ -1,0 +1,46 @@
+"""Checking and timing every path that a GPU takes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import torch
+
+from uie_lightning.bench.inference import inference_rows
+from uie_lightning.bench.processes import isolated
+from uie_lightning.bench.subjects import scene
+from uie_lightning.bench.timing import Row, comparison_row, median_seconds, wait_for
+from uie_lightning.bench.training import training_rows
+from uie_lightning.enhance import DEFAULT_MODEL, enhance
+from uie_lightning.enhance.on_device import correct_frames
+from uie_lightning.weights.store import load_model
+
+# bfloat16 alone moves an untrained network's output by some levels, and a wrong kernel by tens.
+_MOST_LEVELS = 8.0
+_MOST_LOSS_CHANGE = 0.1
+
+
+def device_rows(device: torch.device, *, models: Sequence[str], size: int, steps: int, compile: bool) -> Iterator[Row]:
+    """`agrees` says whether a fast path gave the plain path's result."""
+    for model in models:
+        for row in inference_rows(model, size=size, repeats=steps, device=device):
+            yield row | {"agrees": row["difference"] < _MOST_LEVELS}
+        step, whole = training_rows(model, size=size, batch_size=None, steps=steps, device=device, compile=compile)
+        change = abs(whole["loss"] / whole["baseline_loss"] - 1)
+        yield step | {"agrees": change < _MOST_LOSS_CHANGE}
+    yield isolated(partial(_frame_row, device, steps, compile))[0]
+
+
+def _frame_row(device: torch.device, repeats: int, compile: bool) -> Row:
+    pixels = scene(3840, 2160)
+    frames = torch.from_numpy(pixels).permute(2, 0, 1)[None].contiguous().to(device)
+    network = load_model(DEFAULT_MODEL).network.to(device)
+    fast = torch.compile(correct_frames, mode="reduce-overhead", dynamic=False, disable=not compile)
+
+    def timed(correct: Callable[..., object]) -> float:
+        return median_seconds(lambda: (correct(network, frames), wait_for(device)), repeats=repeats, warmups=3)[0]
+
+    ours, plain = timed(fast), timed(correct_frames)
+    found = fast(network, frames)[0].permute(1, 2, 0).cpu().float()
+    difference = float((found - torch.from_numpy(enhance(pixels))).square().mean().sqrt())
+    row = comparison_row(f"{DEFAULT_MODEL}, 4K frame", ours, baseline="not compiled", baseline_value=plain)
+    return row | {"per_second": 1 / ours, "difference": difference, "agrees": difference < _MOST_LEVELS}

@@ -1,0 +1,84 @@
+"""One forward pass as `enhance` makes it, against plain PyTorch."""
+
+import tempfile
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from omegaconf import DictConfig
+from torch import Tensor, nn
+
+from uie_lightning.bench.processes import isolated
+from uie_lightning.bench.subjects import scene, training_config, untrained_model
+from uie_lightning.bench.timing import Row, comparison_row, device_megabytes, median_seconds, wait_for
+from uie_lightning.enhance.export import export_int8, export_onnx
+from uie_lightning.enhance.pixels import to_batch
+from uie_lightning.speed.hardware import reuse_freed_memory
+from uie_lightning.speed.inference import infer
+from uie_lightning.weights.store import load_model
+
+BASELINE = "plain float32"
+
+
+@dataclass(frozen=True)
+class _Pass:
+    seconds: float
+    output: np.ndarray
+    device_peak: float | None
+
+
+def inference_rows(model: str, *, size: int, repeats: int, device: torch.device, openvino: bool = False) -> list[Row]:
+    """`difference` is from the baseline's output: the RMS, in 8-bit levels."""
+    config = training_config(model)
+    measure = partial(_measure, size=size, repeats=repeats, device=device)
+    with tempfile.TemporaryDirectory() as scratch:
+        ways: dict[str, DictConfig | Path] = {"PyTorch": config}
+        if openvino:
+            ways |= isolated(partial(_export, config, size, Path(scratch)))[0]
+        plain, plain_peak = isolated(partial(measure, config, fast=False))
+        passes = {name: isolated(partial(measure, way, fast=True)) for name, way in ways.items()}
+    return [
+        comparison_row(
+            f"{model}, {size}×{size}: {name}",
+            ours.seconds,
+            baseline=BASELINE,
+            baseline_value=plain.seconds,
+            peak_mb=ours.device_peak or peak,
+            baseline_peak_mb=plain.device_peak or plain_peak,
+            difference=255 * float(np.sqrt(np.square(ours.output - plain.output).mean())),
+        )
+        for name, (ours, peak) in passes.items()
+    ]
+
+
+def _export(config: DictConfig, size: int, folder: Path) -> dict[str, Path]:
+    model, files = untrained_model(config), {"OpenVINO": folder / "float.onnx", "OpenVINO int8": folder / "int8.onnx"}
+    model.network.eval()
+    export_onnx(model, files["OpenVINO"], size=(size, size))
+    export_int8(model, files["OpenVINO int8"], [_picture(size, seed) for seed in (1, 2)], size=(size, size))
+    return files
+
+
+def _measure(way: DictConfig | Path, *, fast: bool, size: int, repeats: int, device: torch.device) -> _Pass:
+    model = load_model(way) if isinstance(way, Path) else untrained_model(way)
+    network, images, outputs = model.network.eval().to(device), _picture(size, 0).to(device), []
+    if fast:
+        reuse_freed_memory()
+
+    def run() -> None:
+        outputs[:] = [(infer if fast else _plainly)(network, images)]
+        wait_for(device)
+
+    (seconds,) = median_seconds(run, repeats=repeats, warmups=2)
+    return _Pass(seconds, outputs[0].clamp(0, 1).numpy(force=True), device_megabytes(device))
+
+
+@torch.no_grad()
+def _plainly(network: nn.Module, images: Tensor) -> Tensor:
+    return network(images)
+
+
+def _picture(size: int, seed: int) -> Tensor:
+    return to_batch(scene(size, size, seed)).contiguous()

@@ -1,0 +1,1 @@
+"""Faster ways to run a network, which leave its weights and its code as they are."""
