@@ -7,7 +7,11 @@ defaults:
 study: tonefield
 
 recipe:
-  epochs: 110
+  epochs: 90
+
+optim:
+  optimizer:
+    weight_decay: 0.25
 
 data:
   split: scene

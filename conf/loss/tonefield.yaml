@@ -5,7 +5,7 @@ defaults:
 log_mse:
   _target_: uie_lightning.losses.log_mse.LogMSE
   weight: 1.0
-  floor: 3.0e-4
+  floor: 5.0e-4
 pair_ssim:
   _target_: uie_lightning.losses.pair_ssim.PairSSIMLoss
   weight: 10.0

@@ -1,4 +1,3 @@
-import io
 import json
 from fractions import Fraction
 
@@ -138,19 +137,20 @@ def test_a_playlist_posing_as_a_clip_is_not_followed(uie, tmp_path, reef):
 
 
 def test_a_silent_portrait_clip_keeps_its_timecode_and_telemetry(correct, tmp_path, reef):
-    # PyAV adds this kind of track to a QuickTime file only as a copy of another file's.
-    with av.open(str(tmp_path / "a.mov"), "w") as file, av.open(io.BytesIO(), "w", format="mpegts") as other:
-        video = file.add_stream("libx264", 25, width=64, height=96)
+    with av.open(str(tmp_path / "a.mov"), "w") as file:
+        video, telemetry = file.add_stream("libx264", 25, width=64, height=96), file.add_stream("png", 25)
+        telemetry.pix_fmt, telemetry.metadata["handler_name"] = "rgb24", "\tGoPro MET"
         video.metadata["timecode"] = "10:00:00:00"
-        telemetry = file.add_stream_from_template(other.add_data_stream("bin_data"))
-        telemetry.metadata["handler_name"], telemetry.time_base = "GoPro MET", Fraction(1, 25)
         for time in range(5):
             file.mux(video.encode(av.VideoFrame.from_ndarray(reef(64, 96))))
             packet = av.Packet(b"DEVC%d" % time)
             packet.stream, packet.time_base, packet.pts, packet.dts = telemetry, Fraction(1, 25), time, time
-            packet.duration = 1
+            packet.duration, packet.is_keyframe = 1, True
             file.mux(packet)
         file.mux(video.encode(None))
+    # PyAV cannot make a new data track, so the second picture track is relabelled as one.
+    before, _, after = (tmp_path / "a.mov").read_bytes().rpartition(b"mhlrvide")
+    (tmp_path / "a.mov").write_bytes(before + b"mhlrmeta" + after.replace(b"png ", b"gpmd", 1))
     target = correct(tmp_path / "a.mov")
     assert [(frame.width, frame.height) for frame in frames(target)] == [(64, 96)] * 5
     with av.open(str(target)) as file:

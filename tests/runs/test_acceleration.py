@@ -30,10 +30,10 @@ def with_bfloat16(monkeypatch):
 @pytest.mark.parametrize("model", WIDE)
 def test_the_fast_path_trains_to_the_plain_paths_score(hydra_command, tiny, tmp_path, monkeypatch, model):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    fast, plain = (
-        hydra_command("train", tmp_path / str(fast), *tiny, f"model={model}", *WIDE[model], f"fast={fast}")
-        for fast in (True, False)
-    )
+    # At the recipe's rate, any difference in rounding grows tenfold in each step.
+    overrides = (*tiny, f"model={model}", *WIDE[model], "optim.lr=3e-4")
+    fast, plain = (hydra_command("train", tmp_path / str(fast), *overrides, f"fast={fast}") for fast in (True, False))
+    assert fast["scores"]["psnr"]["mean"] > fast["input_scores"]["psnr"]["mean"] + 0.2
     assert fast["scores"]["psnr"]["mean"] == pytest.approx(plain["scores"]["psnr"]["mean"], abs=0.05)
     assert (outcome(tmp_path / "True", fast), outcome(tmp_path / "False", plain)) == (
         ("32-true", True),

@@ -18,12 +18,12 @@ class WaterJitter:
     def __init__(
         self,
         *,
-        balanced: float = 0.1,
-        filtered: float = 0.12,
-        swapped: float = 0.12,
-        dark: float = 0.04,
-        open_water: float = 0.03,
-        no_red: float = 0.07,
+        balanced: float = 0.07,
+        filtered: float = 0.085,
+        swapped: float = 0.05,
+        dark: float = 0.03,
+        open_water: float = 0.02,
+        no_red: float = 0.05,
     ) -> None:
         shares = torch.tensor([balanced, filtered, swapped, dark, open_water, no_red])
         if shares.min() < 0 or shares.sum() > 1:

@@ -50,6 +50,8 @@ def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None 
                     input_names=["image"],
                     output_names=["enhanced"],
                     dynamic_shapes=None if size else ({2: "height", 3: "width"},),
+                    # Later sets rename modes that OpenVINO knows by their old names.
+                    opset_version=18,
                     verbose=False,
                 )
             program.model.metadata_props[RECORD_KEY] = _record(model, "onnx")

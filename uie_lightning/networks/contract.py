@@ -1,8 +1,6 @@
 """The image contract: float RGB in [0, 1], N×3×H×W, any size in and the same size out."""
 
-from typing import Any
-
-from torch import Tensor, nn, sym_max
+from torch import Tensor, nn
 from torch.nn import functional
 
 
@@ -37,9 +35,8 @@ class ImageNetwork(nn.Module):
     def _enhance_in_range(self, images: Tensor) -> Tensor:
         return (self.enhance(images * 2 - 1) + 1) / 2 if self.signed else self.enhance(images)
 
-    def _padded(self, side: int) -> Any:
-        """A symbolic size while a network is being exported."""
-        return (sym_max(side, self.minimum) + self.multiple - 1) // self.multiple * self.multiple
+    def _padded(self, side: int) -> int:
+        return (max(side, self.minimum) + self.multiple - 1) // self.multiple * self.multiple
 
 
 def resize(images: Tensor, height: int, width: int) -> Tensor:

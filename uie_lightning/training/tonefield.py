@@ -14,6 +14,7 @@ from uie_lightning.training.base import EnhancementModule, Objective
 # References were made from whole pictures, and tighter crops cost validation PSNR.
 _SMALLEST_CROP = 0.95
 _SAMPLED_COLUMNS = 16
+_UPSIDE_DOWN = 0.3
 # The share of its gradient that a pixel keeps outside [0, 1], where the saved picture is clipped anyway.
 _OVERSHOOT_GRADIENT = 0.1
 
@@ -29,6 +30,8 @@ class ToneFieldModule(EnhancementModule):
             torch.cat([self.network.thumbnail(images), images[..., rows[:, None], columns]], dim=-1)
             for images in (inputs[window], targets[window])
         )
+        if torch.rand(()) < _UPSIDE_DOWN:
+            inputs, targets = inputs.flip(-2), targets.flip(-2)
         return super().augmented(inputs, targets)
 
     def objective(self, inputs: Tensor, targets: Tensor, step: int) -> Objective:

@@ -25,7 +25,7 @@ class OnnxNetwork(nn.Module):
             self._graph = self._core.read_model(contents)
             self.record = json.loads(self._graph.get_rt_info(["framework", RECORD_KEY]).astype(str))
         except (RuntimeError, ValueError) as error:
-            raise UserError(f"{path}: damaged, or not written by uie export") from error
+            raise UserError(f"{path}: damaged, not written by uie export, or too new for this OpenVINO") from error
         shape = self._graph.input().partial_shape
         self._fixed_size = tuple(shape.to_shape())[2:] if shape.is_static else None
         self._compiled: Any = None
