@@ -104,3 +104,9 @@ def test_bfloat16_is_used_where_the_processor_has_it(monkeypatch, winograd_calls
     assert 1e-4 < (infer(network, images) - exact).abs().max() < 0.05
     assert bool(winograd_calls) == uses_winograd
     assert not hardware.gains_from_bfloat16(network[0], torch.device("cpu"))
+
+
+@pytest.mark.parametrize("groups", [2, 8])
+def test_group_norm_of_a_channels_last_batch(groups):
+    features = torch.randn(3, 8, 9, 7).contiguous(memory_format=torch.channels_last)
+    assert_fast_equals_plain(nn.GroupNorm(groups, 8), features)

@@ -6,23 +6,25 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
 import psutil
+
+from uie_lightning.errors import UserError
 
 Result = TypeVar("Result")
 
 
 def isolated(work: Callable[[], Result]) -> tuple[Result, float]:
     """What the picklable `work` returns, and its peak memory in megabytes."""
-    # A fork server imports the libraries once, where each spawned process would take seconds.
-    method = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
-    context = multiprocessing.get_context(method)
-    context.set_forkserver_preload(["uie_lightning.runs.fitting", "timm", "kornia"])
-    with ProcessPoolExecutor(1, context) as pool:
+    # A forked process would hang in the thread pool that PyTorch had started.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         process = psutil.Process(pool.submit(os.getpid).result())
         outcome = pool.submit(work)
         peak = peak_megabytes(process, until=outcome.done)
+        if isinstance(outcome.exception(), BrokenProcessPool):
+            raise UserError(f"the measured process was ended at {peak:.0f} MB; try a smaller --size or --batch-size")
         return outcome.result(), peak
 
 

@@ -11,7 +11,7 @@ from uie_lightning.networks.equalised import EqualisedConv
 from uie_lightning.speed import winograd
 
 # Below these, Winograd's transforms cost more than the multiplications that they save.
-_LEAST_CHANNELS, _LEAST_CHANNELS_IN_BFLOAT16, _LEAST_PIXELS = 64, 256, 1024
+_LEAST_CHANNELS, _LEAST_CHANNELS_IN_BFLOAT16, _LEAST_PIXELS = 64, 256, 512
 
 
 class FastConv2d(nn.Conv2d):

@@ -7,6 +7,7 @@ from torch import nn
 
 from uie_lightning.networks.equalised import EqualisedConv
 from uie_lightning.speed.convolution import FastConv2d, FastEqualisedConv, LayoutKeepingConv2d
+from uie_lightning.speed.normalisation import FastGroupNorm
 
 
 @contextmanager
@@ -31,11 +32,9 @@ def _faster_class(layer: nn.Module, network: nn.Module) -> type[nn.Module] | Non
     kind = type(layer)
     if kind is nn.Conv2d:
         return FastConv2d if type(network).__module__.startswith("uie_lightning.") else LayoutKeepingConv2d
-    if kind is EqualisedConv:
-        return FastEqualisedConv
     # By name, because importing timm takes seconds.
     if (kind.__module__, kind.__name__) == ("timm.models.swin_transformer", "WindowAttention"):
         from uie_lightning.speed.attention import FastWindowAttention
 
         return FastWindowAttention
-    return None
+    return {EqualisedConv: FastEqualisedConv, nn.GroupNorm: FastGroupNorm}.get(kind)

@@ -4,14 +4,18 @@ PyTorch's CPU convolutions multiply directly. Here each 6×6 tile and each kerne
 convolving is one matrix product per point, and a 4×4 block of the output is interpolated from the products.
 """
 
-from typing import Any
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-_BLOCK, _TILE = 4, 6
+_BLOCK, _TILE, _POINTS = 4, 6, 36
 # Enough tiles to repay reading the kernels, and few enough to stay in the processor's cache.
 _BAND_TILES = 256
 
@@ -51,8 +55,11 @@ class _Convolution(torch.autograd.Function):
         context.input_shape = count, height, width, _ = features.shape
         kernels = _transform_kernels(weight).mT
         output = features.new_empty(count, height - 2, width - 2, len(weight))
-        for tiles, blocks in _bands(features, output):
-            blocks.copy_(_mix(_PRODUCTS, _transform(_TILES, tiles) @ kernels).view(blocks.shape))
+        for band in _bands(output.shape):
+            blocks = output[band.blocks]
+            blocks.copy_(
+                band.maps.interpolate(_by_point(band.maps.evaluate(features[band.tiles])) @ kernels).view_as(blocks)
+            )
         return output if bias is None else output.add_(bias)
 
     @staticmethod
@@ -62,51 +69,77 @@ class _Convolution(torch.autograd.Function):
         of_input, of_weight, of_bias = context.needs_input_grad
         gradient = gradient.contiguous()
         kernels = _transform_kernels(weight)
-        to_input = gradient.new_zeros(context.input_shape)
-        to_kernels = torch.empty_like(kernels)
-        seen = _bands(to_input if features is None else features, gradient)
-        for band, ((tiles, blocks), (to_tiles, _)) in enumerate(zip(seen, _bands(to_input, gradient), strict=True)):
-            to_products = _transform(_PRODUCTS.T, blocks)
+        to_input, to_kernels = gradient.new_zeros(context.input_shape), kernels.new_empty(kernels.shape)
+        for number, band in enumerate(_bands(gradient.shape)):
+            to_products = _by_point(band.maps.interpolate_back(gradient[band.blocks]))
             if of_weight:
-                to_kernels.baddbmm_(to_products.mT, _transform(_TILES, tiles), beta=min(band, 1))
+                values = _by_point(band.maps.evaluate(features[band.tiles]))
+                to_kernels.baddbmm_(to_products.mT, values, beta=min(number, 1))
             if of_input:
-                _add_overlapping(to_tiles, _mix(_TILES.T, to_products @ kernels).view(to_tiles.shape))
-        to_weight = _mix(_KERNELS.T, to_kernels).movedim(0, 2).reshape(weight.shape) if of_weight else None
+                to_tiles = to_input[band.tiles]
+                to_tiles += band.maps.evaluate_back(to_products @ kernels).view_as(to_tiles)
+        to_weight = (_KERNELS.T @ to_kernels.flatten(1)).T.reshape(weight.shape) if of_weight else None
         return to_input if of_input else None, to_weight, gradient.sum((0, 1, 2)) if of_bias else None
 
 
-def _bands(features: Tensor, output: Tensor) -> list[tuple[Tensor, Tensor]]:
-    """Views of matching tiles and blocks, each side × side × images × rows × columns × channels."""
-    tiles, blocks = (
-        maps.unfold(1, side, _BLOCK).unfold(2, side, _BLOCK).permute(4, 5, 0, 1, 2, 3)
-        for maps, side in ((features, _TILE), (output, _BLOCK))
-    )
-    count, rows, columns = tiles.shape[2:5]
+class _SparseMatrix:
+    """Multiplies rows of channels. `embedding_bag` does that several times faster than the sparse tensors do."""
+
+    def __init__(self, rows: Tensor, columns: Tensor, values: Tensor) -> None:
+        order, counts = rows.argsort(stable=True), rows.bincount()
+        self._columns, self._values = columns[order].int(), values[order]
+        self._starts = (counts.cumsum(0) - counts).int()
+
+    def __call__(self, maps: Tensor) -> Tensor:
+        rows = maps.detach().flatten(0, -2)
+        return functional.embedding_bag(self._columns, rows, self._starts, mode="sum", per_sample_weights=self._values)
+
+
+class _Maps(NamedTuple):
+    """Between a band's pixels and its points; `_back` is the transpose. Points go out by tile and come in by point."""
+
+    evaluate: _SparseMatrix
+    evaluate_back: _SparseMatrix
+    interpolate_back: _SparseMatrix
+    interpolate: _SparseMatrix
+
+
+class _Band(NamedTuple):
+    tiles: tuple[slice, slice]
+    blocks: tuple[slice, slice]
+    maps: _Maps
+
+
+def _bands(output_shape: torch.Size) -> Iterator[_Band]:
+    """Whole rows of one image, or whole images."""
+    count, rows, columns = output_shape[0], output_shape[1] // _BLOCK, output_shape[2] // _BLOCK
     band_rows = max(1, _BAND_TILES // columns)
-    images = max(1, band_rows // rows)
-    places = [
-        (..., slice(first, first + images), slice(top, top + band_rows), slice(None), slice(None))
-        for first in range(0, count, images)
-        for top in range(0, rows, band_rows)
-    ]
-    return [(tiles[place], blocks[place]) for place in places]
+    band_images = max(1, band_rows // rows)
+    for first, top in product(range(0, count, band_images), range(0, rows, band_rows)):
+        last, bottom = min(first + band_images, count), min(top + band_rows, rows)
+        tiles, blocks = ((slice(first, last), slice(_BLOCK * top, _BLOCK * bottom + margin)) for margin in (2, 0))
+        yield _Band(tiles, blocks, _maps(last - first, bottom - top, columns))
+
+
+@lru_cache(maxsize=32)
+def _maps(images: int, rows: int, columns: int) -> _Maps:
+    matrices = []
+    for transform, side in ((_TILES, _TILE), (_PRODUCTS.T, _BLOCK)):
+        shape = images, _BLOCK * (rows - 1) + side, _BLOCK * (columns - 1) + side
+        squares = torch.arange(math.prod(shape)).view(shape).unfold(1, side, _BLOCK).unfold(2, side, _BLOCK)
+        point, pixel = (transform.abs() > 1e-6).nonzero().T
+        pixels = squares.reshape(-1, side * side)[:, pixel]
+        tile, values = torch.arange(len(pixels))[:, None], transform[point, pixel].repeat(len(pixels))
+        matrices += [
+            _SparseMatrix((tile * _POINTS + point).flatten(), pixels.flatten(), values),
+            _SparseMatrix(pixels.flatten(), (point * len(tile) + tile).flatten(), values),
+        ]
+    return _Maps(*matrices)
+
+
+def _by_point(values: Tensor) -> Tensor:
+    return values.unflatten(0, (-1, _POINTS)).transpose(0, 1)
 
 
 def _transform_kernels(weight: Tensor) -> Tensor:
-    return _transform(_KERNELS, weight.permute(2, 3, 0, 1))
-
-
-def _transform(matrix: Tensor, squares: Tensor) -> Tensor:
-    """Points × squares × channels."""
-    return _mix(matrix, squares.reshape(matrix.shape[1], -1, squares.shape[-1]))
-
-
-def _mix(matrix: Tensor, values: Tensor) -> Tensor:
-    return (matrix @ values.flatten(1)).view(-1, *values.shape[1:])
-
-
-def _add_overlapping(tiles: Tensor, values: Tensor) -> None:
-    """Neighbouring tiles share two rows and columns, so they are added in four parts that do not overlap."""
-    for rows in (slice(_BLOCK), slice(_BLOCK, None)):
-        for columns in (slice(_BLOCK), slice(_BLOCK, None)):
-            tiles[rows, columns].add_(values[rows, columns])
+    return torch.bmm(_KERNELS.expand(len(weight), -1, -1), weight.flatten(2).mT).transpose(0, 1)
