@@ -28,7 +28,14 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# Every method, small and large.
 bench: setup
+	$(BIN)/uie bench train --model all --size 64 --batch-size 2
+	$(BIN)/uie bench train --model all --size 256 --batch-size 1
+	$(BIN)/uie bench infer --model all --size 64
+	$(BIN)/uie bench infer --model all --size 512
+	$(BIN)/uie bench infer --openvino
+	$(BIN)/uie bench data
 	$(BIN)/uie bench complexity
 	$(BIN)/uie bench score
 	$(BIN)/uie bench frame

@@ -26,7 +26,7 @@ def test_both_sides_train_the_same_thing(bench, model):
 
 def test_inference_rows_say_how_far_each_way_is_from_the_baseline(bench):
     rows = bench("infer", "--model", "waternet", "--size", 32, "--repeats", 1, "--openvino")
-    assert [row["name"].partition(": ")[2] for row in rows] == ["PyTorch", "OpenVINO", "OpenVINO int8"]
+    assert [row["name"].rpartition(", ")[2] for row in rows] == ["PyTorch", "OpenVINO", "OpenVINO int8"]
     assert all(row["difference"] < 2 for row in rows)
 
 

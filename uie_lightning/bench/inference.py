@@ -1,5 +1,6 @@
 """One forward pass as `enhance` makes it, against plain PyTorch."""
 
+import shutil
 import tempfile
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from uie_lightning.bench.processes import isolated
 from uie_lightning.bench.subjects import scene, training_config, untrained_model
 from uie_lightning.bench.timing import Row, comparison_row, device_megabytes, median_seconds, wait_for
-from uie_lightning.enhance.export import export_int8, export_onnx
+from uie_lightning.enhance.export import convert_to_int8, export_onnx
 from uie_lightning.enhance.pixels import to_batch
 from uie_lightning.speed.hardware import reuse_freed_memory
 from uie_lightning.speed.inference import infer
@@ -41,7 +42,7 @@ def inference_rows(model: str, *, size: int, repeats: int, device: torch.device,
         passes = {name: isolated(partial(measure, way, fast=True)) for name, way in ways.items()}
     return [
         comparison_row(
-            f"{model}, {size}×{size}: {name}",
+            f"{model}, {size}×{size}, {name}",
             ours.seconds,
             baseline=BASELINE,
             baseline_value=plain.seconds,
@@ -57,7 +58,8 @@ def _export(config: DictConfig, size: int, folder: Path) -> dict[str, Path]:
     model, files = untrained_model(config), {"OpenVINO": folder / "float.onnx", "OpenVINO int8": folder / "int8.onnx"}
     model.network.eval()
     export_onnx(model, files["OpenVINO"], size=(size, size))
-    export_int8(model, files["OpenVINO int8"], [_picture(size, seed) for seed in (1, 2)], size=(size, size))
+    shutil.copyfile(files["OpenVINO"], files["OpenVINO int8"])
+    convert_to_int8(model, files["OpenVINO int8"], [_picture(size, seed) for seed in (1, 2)])
     return files
 
 

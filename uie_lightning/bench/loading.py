@@ -30,9 +30,9 @@ def loading_rows(*, pairs: int, size: int) -> list[Row]:
         ((first, _), first_peak), ((later, epoch), peak) = (isolated(partial(_ours, folder, size)) for _ in range(2))
     row = partial(comparison_row, baseline="decoding at every step", baseline_value=plain)
     return [
-        row(f"{pairs} pairs: start of the first run", first / pairs, peak_mb=first_peak),
-        row(f"{pairs} pairs: start of a later run", later / pairs, peak_mb=peak),
-        row(f"{pairs} pairs: each later epoch", epoch / pairs, peak_mb=peak),
+        row(f"{pairs} pairs, start of the first run", first / pairs, peak_mb=first_peak),
+        row(f"{pairs} pairs, start of a later run", later / pairs, peak_mb=peak),
+        row(f"{pairs} pairs, each later epoch", epoch / pairs, peak_mb=peak),
     ]
 
 

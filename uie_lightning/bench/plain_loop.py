@@ -19,9 +19,12 @@ def plain_batches(pairs: Sequence[tuple[Path, ...]], batch_size: int, size: int)
         yield torch.stack([sample.flip(-1) if torch.rand(()) < 0.5 else sample for sample in samples], dim=1)
 
 
-def train_plainly(module: EnhancementModule, batches: Iterator[Tensor], clock: StepClock, clip: float | None) -> None:
+def train_plainly(
+    module: EnhancementModule, batches: Iterator[Tensor], clock: StepClock, *, steps: int, clip: float | None
+) -> None:
     weights = [weight for weight in module.parameters() if weight.requires_grad]
     optimizer = module.make_optimizer(weights)
+    schedule = module.make_schedule(optimizer, total_steps=steps, steps_per_epoch=steps)
     clock.start(module.device)
     for step, batch in enumerate(batches):
         loss, values = module.objective(*module.augmented(*batch.to(module.device)), step)
@@ -30,6 +33,7 @@ def train_plainly(module: EnhancementModule, batches: Iterator[Tensor], clock: S
         if clip:
             torch.nn.utils.clip_grad_norm_(weights, clip)
         optimizer.step()
+        schedule.step()
         values["loss"].item()
         clock.tick(loss)
 

@@ -59,10 +59,13 @@ def training_rows(
     name = f"{model}, {batch_size}×{size}×{size}"
     memory = {"peak_mb": ours.device_peak or peak, "baseline_peak_mb": plain.device_peak or plain_peak}
     step = comparison_row(
-        f"{name}: step", ours.clock.steady_seconds, baseline=BASELINE, baseline_value=plain.clock.steady_seconds
+        f"{name}, one step", ours.clock.steady_seconds, baseline=BASELINE, baseline_value=plain.clock.steady_seconds
     )
     whole = comparison_row(
-        f"{name}: all {steps}", ours.clock.total_seconds, baseline=BASELINE, baseline_value=plain.clock.total_seconds
+        f"{name}, all {steps} steps",
+        ours.clock.total_seconds,
+        baseline=BASELINE,
+        baseline_value=plain.clock.total_seconds,
     )
     losses = {"loss": statistics.fmean(ours.clock.losses), "baseline_loss": statistics.fmean(plain.clock.losses)}
     return [step | memory | {"waiting_share": ours.waiting}, whole | losses]
@@ -91,7 +94,7 @@ def _plain(config: DictConfig, device: torch.device, scratch: Path) -> _Run:
     data = build_data(config.data)
     pairs = [data.source.files[data.split.train[index]] for index in data.train_dataloader().sampler]
     batches = plain_batches(pairs, config.data.batch_size, config.data.train_size)
-    train_plainly(module, batches, clock, config.trainer.gradient_clip_val)
+    train_plainly(module, batches, clock, steps=len(data.train_dataloader()), clip=config.trainer.gradient_clip_val)
     return _Run(clock, device_megabytes(device))
 
 

@@ -1,6 +1,7 @@
 """`uie bench`."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +20,7 @@ RepeatsOption = Annotated[int, Option(min=1, help="Timed runs, of which the medi
 MethodsOption = Annotated[list[str], Option("--model", help="A model= of train, or all. May be repeated.")]
 DeviceOption = Annotated[str, Option(help="cpu, cuda or mps.")]
 CompileOption = Annotated[bool, Option(help="Compile the step, as long runs on a GPU do.")]
-_OWN_COLUMNS = ("name", "value", "unit", "baseline", "baseline_value", "speedup")
+_MAIN_KEYS = ("name", "value", "unit", "baseline", "baseline_value", "speedup")
 _PAPERS = ["pcafa", "dual_attention"]
 
 
@@ -39,11 +40,11 @@ def train(
     from uie_lightning.speed.hardware import available_device
 
     place = available_device(device)
-    rows = [
+    rows = (
         row
         for model in named_methods(models, trainable=True)
         for row in training_rows(model, size=size, batch_size=batch_size, steps=steps, device=place, compile=compile)
-    ]
+    )
     show_rows(rows, json_path)
 
 
@@ -62,11 +63,11 @@ def infer(
     from uie_lightning.speed.hardware import available_device
 
     place = available_device(device)
-    rows = [
+    rows = (
         row
         for model in named_methods(models, trainable=False)
         for row in inference_rows(model, size=size, repeats=repeats, device=place, openvino=openvino)
-    ]
+    )
     show_rows(rows, json_path)
 
 
@@ -97,8 +98,9 @@ def gpu(
     from uie_lightning.speed.hardware import available_device
 
     methods = named_methods(models, trainable=True)
-    rows = list(device_rows(available_device(device), models=methods, size=size, steps=steps, compile=compile))
-    show_rows(rows, json_path)
+    rows = show_rows(
+        device_rows(available_device(device), models=methods, size=size, steps=steps, compile=compile), json_path
+    )
     if wrong := [row["name"] for row in rows if not row["agrees"]]:
         raise UserError(f"differs from plain PyTorch: {'; '.join(wrong)}. Train with fast=false on this device")
 
@@ -161,21 +163,19 @@ def complexity(json_path: JsonOption = None) -> None:
     show_rows(complexity_rows(), json_path)
 
 
-def show_rows(rows: list[dict[str, Any]], json_path: Path | None) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    table = Table(
-        *(Column(title, overflow="fold") for title in ("", "ours", "baseline", "speedup", "")), show_lines=True
-    )
-    for row in rows:
+def show_rows(measured: Iterable[dict[str, Any]], json_path: Path | None) -> list[dict[str, Any]]:
+    """Each row is printed and saved as it comes, so a long benchmark that is stopped keeps them."""
+    rows = []
+    for row in measured:
+        rows.append(row)
         ours, theirs = (f"{_cell(row[key])} {row['unit']}" for key in ("value", "baseline_value"))
-        rest = [f"{key.replace('_', ' ')} {_cell(value)}" for key, value in row.items() if key not in _OWN_COLUMNS]
-        table.add_row(row["name"], ours, f"{theirs}\n{row['baseline']}", _cell(row["speedup"]), "\n".join(rest))
-    Console(markup=False).print(table)
-    if json_path is not None:
-        with atomic_path(json_path) as partial:
-            partial.write_text(json.dumps(rows, indent=2) + "\n", encoding="utf-8")
+        typer.echo(f"{row['name']}: {ours} against {theirs} ({row['baseline']}), speedup {_cell(row['speedup'])}")
+        if rest := [f"{key.replace('_', ' ')} {_cell(value)}" for key, value in row.items() if key not in _MAIN_KEYS]:
+            typer.echo(f"    {'; '.join(rest)}")
+        if json_path is not None:
+            with atomic_path(json_path) as partial:
+                partial.write_text(json.dumps(rows, indent=2) + "\n", encoding="utf-8")
+    return rows
 
 
 def _cell(value: object) -> str:

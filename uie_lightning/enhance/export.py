@@ -61,27 +61,30 @@ def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None 
             raise
         except Exception as error:  # The exporter and the runtime share no exception type.
             cause = str(error.__cause__ or error).strip().splitlines()[0][:200]
-            raise UserError(f"{path}: {model.method} cannot be written as ONNX ({cause}){advice}") from error
+            raise UserError(f"{model.method} cannot be written as ONNX ({cause}){advice}") from error
 
 
 def export_int8(
     model: StoredModel, path: Path, pictures: Sequence[Tensor], *, size: tuple[int, int] | None = None
 ) -> float:
-    """ONNX whose wide layers are calibrated on 1×3×H×W `pictures`. Return its RMS difference from PyTorch on them."""
+    with atomic_path(path) as partial:
+        export_onnx(model, partial, size=size)
+        return convert_to_int8(model, partial, pictures)
+
+
+def convert_to_int8(model: StoredModel, path: Path, pictures: Sequence[Tensor]) -> float:
+    """Calibrate the model's ONNX file on 1×3×H×W `pictures`. Return its RMS difference from PyTorch on them."""
     runtime = _import_runtime()
     from uie_lightning.enhance.quantising import quantise_onnx
 
-    with atomic_path(path) as partial:
-        export_onnx(model, partial, size=size)
-        with _silence():
-            if not quantise_onnx(partial, pictures, {RECORD_KEY: _record(model, "int8")}):
-                raise UserError(f"{model.method} has no layer wide enough to gain from int8; leave out --int8")
-        exported = _session(runtime, partial)
-        wanted = (infer(model.network, picture, full_precision=True).clamp(0, 1) for picture in pictures)
-        errors = [
-            (exported(picture) - output).square().mean() for picture, output in zip(pictures, wanted, strict=True)
-        ]
-        return float(torch.stack(errors).mean().sqrt())
+    with _silence():
+        if not quantise_onnx(path, pictures, {RECORD_KEY: _record(model, "int8")}):
+            raise UserError(f"{model.method} has no layer wide enough to gain from int8; leave out --int8")
+    exported = _session(runtime, path)
+    errors = [
+        exported(picture) - infer(model.network, picture, full_precision=True).clamp(0, 1) for picture in pictures
+    ]
+    return float(torch.stack(errors).square().mean().sqrt())
 
 
 def calibration_pictures(folder: Path, size: tuple[int, ...]) -> list[Tensor]:
