@@ -7,8 +7,10 @@ from PIL import Image
 from scipy.interpolate import RegularGridInterpolator
 
 from uie_lightning.enhance import enhance
+from uie_lightning.enhance.export import export_onnx
 from uie_lightning.errors import UserError
-from uie_lightning.networks import UWCNN
+from uie_lightning.networks import UWCNN, PCAFANet
+from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.store import StoredModel, load_model, save_weights
 
 
@@ -73,3 +75,23 @@ def test_int8_is_smaller_and_a_damaged_export_is_named(exports, tmp_path):
     (tmp_path / "cut.onnx").write_bytes((exports / "float.onnx").read_bytes()[:999])
     with pytest.raises(UserError, match=r"cut\.onnx: damaged"):
         load_model(tmp_path / "cut.onnx")
+
+
+def test_pcafas_colour_conversions_survive_openvino(tmp_path, reef):
+    torch.manual_seed(0)
+    arguments = {"width": 4, "blocks": 0, "agsm": False, "fssam": False}
+    model = StoredModel(network=PCAFANet(**arguments).eval(), class_name="PCAFANet", arguments=arguments, method="m")
+    export_onnx(model, tmp_path / "m.onnx")
+    images = torch.from_numpy(reef(50, 30)).permute(2, 0, 1)[None] / 255
+    with torch.no_grad():
+        found = OnnxNetwork(tmp_path / "m.onnx", full_precision=True)(images)
+        torch.testing.assert_close(found, model.network(images).clamp(0, 1), atol=2e-3, rtol=0)
+    assert load_model(tmp_path / "m.onnx").method == "m onnx"
+
+
+def test_a_file_that_openvino_miscomputes_is_never_run_in_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(OnnxNetwork, "forward", lambda self, images: 1 - images)
+    model = StoredModel(network=UWCNN().eval(), class_name="UWCNN", method="m")
+    assert export_onnx(model, tmp_path / "m.onnx", size=(16, 16)) < 1e-4
+    with pytest.raises(UserError, match="has not passed"):
+        load_model(tmp_path / "m.onnx")

@@ -36,10 +36,11 @@ def _frame_row(device: torch.device, repeats: int, compile: bool) -> Row:
     network = load_model(DEFAULT_MODEL).network.to(device)
     fast = torch.compile(correct_frames, mode="reduce-overhead", dynamic=False, disable=not compile)
 
-    def timed(correct: Callable[..., object]) -> float:
-        return median_seconds(lambda: (correct(network, frames), wait_for(device)), repeats=repeats, warmups=3)[0]
+    def run(correct: Callable[..., object]) -> None:
+        correct(network, frames)
+        wait_for(device)
 
-    ours, plain = timed(fast), timed(correct_frames)
+    ours, plain = median_seconds(partial(run, fast), partial(run, correct_frames), repeats=repeats, warmups=3)
     found = fast(network, frames)[0].permute(1, 2, 0).cpu().float()
     difference = float((found - torch.from_numpy(enhance(pixels))).square().mean().sqrt())
     row = comparison_row(f"{DEFAULT_MODEL}, 4K frame", ours, baseline="not compiled", baseline_value=plain)

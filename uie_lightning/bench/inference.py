@@ -65,7 +65,8 @@ def _export(config: DictConfig, size: int, folder: Path) -> dict[str, Path]:
 
 def _measure(way: DictConfig | Path, *, fast: bool, size: int, repeats: int, device: torch.device) -> _Pass:
     model = load_model(way) if isinstance(way, Path) else untrained_model(way)
-    network, images, outputs = model.network.eval().to(device), _picture(size, 0).to(device), []
+    network, images = model.network.eval().to(device), _picture(size, 0).to(device)
+    outputs: list[Tensor] = []
     if fast:
         reuse_freed_memory()
 

@@ -20,6 +20,7 @@ from uie_lightning.imaging.folders import find_images
 from uie_lightning.imaging.image_files import read_rgb
 from uie_lightning.networks.contract import resize
 from uie_lightning.speed.inference import infer
+from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.record import RECORD_KEY
 from uie_lightning.weights.store import StoredModel, load_model, save_weights
 
@@ -52,11 +53,18 @@ def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None 
                     dynamic_shapes=None if size else ({2: "height", 3: "width"},),
                     # Later sets rename modes that OpenVINO knows by their old names.
                     opset_version=18,
+                    custom_translation_table={torch.ops.aten.atan2.default: _atan2},
                     verbose=False,
                 )
-            program.model.metadata_props[RECORD_KEY] = _record(model, "onnx")
             program.save(partial, external_data=False)
-            return _check(model.network, _session(runtime, partial), [size] if size else [_TRACED_SIZE, *_OTHER_SIZES])
+            sizes = [size] if size else [_TRACED_SIZE, *_OTHER_SIZES]
+            difference = _check(model.network, _session(runtime, partial), sizes)
+            # OpenVINO may be missing, or may lack or miscompute a layer. The file still serves other runtimes.
+            with contextlib.suppress(UserError, RuntimeError):
+                _check(model.network, OnnxNetwork(partial, full_precision=True), sizes)
+                program.model.metadata_props[RECORD_KEY] = _record(model, "onnx")
+                program.save(partial, external_data=False)
+            return difference
         except (OSError, MemoryError):
             raise
         except Exception as error:  # The exporter and the runtime share no exception type.
@@ -78,7 +86,7 @@ def convert_to_int8(model: StoredModel, path: Path, pictures: Sequence[Tensor]) 
     from uie_lightning.enhance.quantising import quantise_onnx
 
     with _silence():
-        if not quantise_onnx(path, pictures, {RECORD_KEY: _record(model, "int8")}):
+        if not quantise_onnx(path, pictures, _record(model, "int8")):
             raise UserError(f"{model.method} has no layer wide enough to gain from int8; leave out --int8")
     exported = _session(runtime, path)
     errors = [
@@ -92,6 +100,13 @@ def calibration_pictures(folder: Path, size: tuple[int, ...]) -> list[Tensor]:
     paths = find_images(folder)
     chosen = paths[:: math.ceil(len(paths) / _CALIBRATION_PICTURES)]
     return [resize(read_rgb(path)[None] / 255, *size) for path in chosen]
+
+
+def _atan2(y: Any, x: Any) -> Any:
+    """The exporter's own form ends in a test for NaN, which OpenVINO miscomputes."""
+    op = import_extra("onnxscript", "export").opset18
+    angle = op.Atan(op.Div(y, op.Where(op.Equal(x, 0.0), 1e-30, x)))
+    return op.Where(op.Less(x, 0.0), op.Add(angle, op.Where(op.Less(y, 0.0), -math.pi, math.pi)), angle)
 
 
 def _record(model: StoredModel, form: str) -> str:

@@ -7,6 +7,8 @@ import onnx
 from onnxruntime import quantization
 from torch import Tensor
 
+from uie_lightning.weights.record import RECORD_KEY
+
 # Narrower layers take little of the time. They also hold the picture itself, which int8 would band.
 _LEAST_INPUTS = 32
 
@@ -19,10 +21,12 @@ class _Calibration(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def quantise_onnx(path: Path, pictures: Sequence[Tensor], metadata: dict[str, str]) -> int:
+def quantise_onnx(path: Path, pictures: Sequence[Tensor], record: str) -> int:
     """Rewrite the file, with the ranges that its layers see on `pictures`. Return how many layers changed."""
     model = onnx.load(path)
-    onnx.helper.set_model_props(model, metadata)
+    for entry in model.metadata_props:
+        if entry.key == RECORD_KEY:
+            entry.value = record
     if not (layers := _wide_layers(model.graph)):
         return 0
     quantization.quantize_static(

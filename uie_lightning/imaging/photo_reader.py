@@ -156,7 +156,7 @@ def _decode_16_bit(image: Image.Image, file: BinaryIO, header: bytes) -> np.ndar
 def _read_heif(file: BinaryIO, most_pixels: int) -> Photo:
     pillow_heif = import_extra("pillow_heif", "heic")
     heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
-    _check_size(*heif.size, most_pixels)
+    _check_size(heif.size[0], heif.size[1], most_pixels)
     refuse_hdr(heif.info.get("nclx_profile", {}).get("transfer_characteristics"))
     # libheif has turned the picture already, so the tags must not ask for it again.
     pillow_heif.set_orientation(heif.info)

@@ -68,7 +68,9 @@ class PerceptualLoss(nn.Module):
             raise UserError(f"loss.perceptual has {len(layers)} layers but {len(layer_weights)} layer_weights")
         self.layer_weights = list(layer_weights)
         self.distance = _DISTANCES[distance]
-        build = partial(_pretrained, backbone, weights_file) if pretrained else partial(timm.create_model, backbone)
+        build: Any = (
+            partial(_pretrained, backbone, weights_file) if pretrained else partial(timm.create_model, backbone)
+        )
         if backbone.startswith("vgg"):
             network = build()
             self.features: nn.Module = VGGLayers(network.features, layers)

@@ -15,8 +15,8 @@ _SCORES_AT_ONCE = 131_072
 
 
 class FastWindowAttention(WindowAttention):
-    @property
-    def fused_attn(self) -> bool:  # type: ignore[misc]
+    @property  # type: ignore[misc]
+    def fused_attn(self) -> bool:
         return self.qkv.weight.is_cuda
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:

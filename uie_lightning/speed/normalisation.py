@@ -1,5 +1,7 @@
 """Instance normalisation whose gradient is quick on the CPU."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,5 +14,5 @@ class FastGroupNorm(nn.GroupNorm):
         suits = features.is_cpu and features.requires_grad and not features.is_contiguous()
         if not suits or self.num_groups != self.num_channels or torch.compiler.is_compiling():
             return super().forward(features)
-        options = {"weight": self.weight, "bias": self.bias, "training": True, "eps": self.eps}
-        return torch.cat([functional.batch_norm(image, None, None, **options) for image in features.split(1)])
+        normalise = partial(functional.batch_norm, weight=self.weight, bias=self.bias, training=True, eps=self.eps)
+        return torch.cat([normalise(image, None, None) for image in features.split(1)])

@@ -23,7 +23,7 @@ class Compiling(Callback):
         self.always = always
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        is_long = trainer.estimated_stepping_batches - trainer.global_step >= _LEAST_STEPS and not trainer.fast_dev_run
+        is_long = trainer.estimated_stepping_batches - trainer.global_step >= _LEAST_STEPS
         repays = module.device.type == "cuda" and is_long and is_large(module.network)
         if not isinstance(module, SupervisedModule) or not (self.always or repays):
             return

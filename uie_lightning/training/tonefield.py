@@ -24,7 +24,7 @@ class ToneFieldModule(EnhancementModule):
 
     def augmented(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Shrink each picture to its thumbnail with the sample beside it, before it is augmented."""
-        window = (..., *map(_crop, inputs.shape[-2:]))
+        window = (..., _crop(inputs.shape[2]), _crop(inputs.shape[3]))
         rows, columns = _sample_grid(inputs[window], self.network.thumbnail_size)
         inputs, targets = (
             torch.cat([self.network.thumbnail(images), images[..., rows[:, None], columns]], dim=-1)

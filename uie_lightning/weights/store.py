@@ -41,7 +41,7 @@ def load_model(name_or_path: str | Path, *, network: str | None = None) -> Store
         raise UserError(f"{name}: no such file, and not one of {', '.join([*shipped, *WITHOUT_WEIGHTS])}")
     if path.suffix.lower() == ".onnx":
         exported = OnnxNetwork(path)
-        return StoredModel(network=exported, **vars(read_record(exported.record, path)))
+        return StoredModel(network=exported, **vars(read_record(exported.record(), path)))
     plain, state = _read_weights(path) if path.suffix.lower() == ".safetensors" else _read_network(path)
     record = read_record(plain, path)
     if name in shipped:
