@@ -9,7 +9,7 @@ import torch
 from lightning import Trainer
 from torch import nn
 
-from uie_lightning.speed.hardware import gains_from_bfloat16, is_large, reuse_freed_memory
+from uie_lightning.speed.hardware import gains_from_bfloat16, reuse_freed_memory
 from uie_lightning.speed.layers import fast_layers
 from uie_lightning.training.base import EnhancementModule
 
@@ -36,7 +36,6 @@ def accelerated(module: EnhancementModule, trainer: Trainer, optimizer: dict[str
     is_clipped = trainer.gradient_clip_val and "mixed" in trainer.precision
     if optimizer["_target_"] in _FUSABLE and not is_clipped and not optimizer.keys() & {"fused", "foreach"}:
         module.make_optimizer = partial(module.make_optimizer, fused=True)
-    if is_large(module.network):
-        reuse_freed_memory()
+    reuse_freed_memory()
     with fast_layers(module.network, module.loss):
         yield

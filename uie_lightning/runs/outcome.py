@@ -18,7 +18,7 @@ from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.networks.cost import count_multiply_adds, count_parameters
 from uie_lightning.runs.assemble import plain
 from uie_lightning.runs.provenance import provenance
-from uie_lightning.speed.hardware import is_large, reuse_freed_memory
+from uie_lightning.speed.hardware import reuse_freed_memory
 from uie_lightning.speed.layers import fast_layers
 from uie_lightning.training.testing import score_network
 from uie_lightning.weights.onnx_network import OnnxNetwork
@@ -55,7 +55,7 @@ def score_and_record(
     (folder / "results.json").unlink(missing_ok=True)
     shutil.rmtree(folder / "pictures", ignore_errors=True)
     pictures = folder / "pictures" if save_images else None
-    if fast and is_large(model.network):
+    if fast:
         reuse_freed_memory()
     with fast_layers(model.network) if fast else nullcontext():
         images, seconds = score_network(
