@@ -73,3 +73,14 @@ def test_training_finishes_without_a_compiler(tiny, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     assert list(tmp_path.glob("outputs/*/results.json"))
+
+
+def test_a_gan_gets_the_plain_gradients_from_a_single_image():
+    config = training_config("pugan", ["model.width=32", "model.dropout=0", "loss.perceptual.weight=0"])
+    module, gradients = build_module(config, untrained_model(config)), []
+    inputs, targets = torch.rand(2, 1, 3, 96, 96)
+    for networks in ((), (module.network, module.loss)):
+        with fast_layers(*networks):
+            loss, _ = module.objective(inputs, targets, 0)
+        gradients.append(torch.cat([part.flatten() for part in torch.autograd.grad(loss, list(module.parameters()))]))
+    assert (gradients[1] - gradients[0]).norm() < 0.01 * gradients[0].norm()

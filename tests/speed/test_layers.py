@@ -41,6 +41,27 @@ def test_winograd_gives_the_convolution_and_its_gradients(winograd_calls, shape,
     assert winograd_calls
 
 
+class FunctionalNorm(nn.Module):
+    def forward(self, features):
+        return nn.functional.instance_norm(features)
+
+
+@pytest.mark.parametrize(
+    ("norm", "own"),
+    [
+        (FunctionalNorm(), False),
+        (nn.InstanceNorm2d(64), True),
+        (nn.GroupNorm(64, 64), True),
+        (nn.BatchNorm2d(64), True),
+    ],
+)
+def test_one_image_gets_the_right_gradient_through_a_norm(norm, own):
+    torch.manual_seed(0)
+    kind = type("Own", (nn.Sequential,), {"__module__": "uie_lightning.networks"}) if own else nn.Sequential
+    network = kind(nn.Conv2d(64, 64, 3, bias=False), norm, nn.Conv2d(64, 64, 3))
+    assert_fast_equals_plain(network, torch.randn(1, 64, 36, 36))
+
+
 def test_a_frozen_layer_passes_the_gradient_on(winograd_calls):
     layer, features = nn.Conv2d(64, 64, 3).requires_grad_(False), torch.randn(1, 64, 40, 40, requires_grad=True)
     with fast_layers(layer):

@@ -52,11 +52,15 @@ class FastEqualisedConv(EqualisedConv, FastConv2d):
 
 
 class LayoutKeepingConv2d(FastConv2d):
-    """For users' networks, which may call `view` on a map."""
+    """For users' networks, which may call `view` on a map, or a function that mishandles a channels-last gradient."""
 
     def forward(self, features: Tensor) -> Tensor:
-        output = super().forward(features)
-        return output.contiguous() if features.is_contiguous() else output
+        if not features.is_contiguous() or torch.compiler.is_compiling():
+            return super().forward(features)
+        features = features.view_as(features)
+        if features.requires_grad and torch.is_grad_enabled():
+            features.register_hook(lambda gradient: gradient.contiguous())
+        return super().forward(features).contiguous()
 
 
 class _ReflectOnePixel(torch.autograd.Function):

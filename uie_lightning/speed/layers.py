@@ -7,7 +7,13 @@ from torch import nn
 
 from uie_lightning.networks.equalised import EqualisedConv
 from uie_lightning.speed.convolution import FastConv2d, FastEqualisedConv, LayoutKeepingConv2d
-from uie_lightning.speed.normalisation import FastGroupNorm
+from uie_lightning.speed.normalisation import FastGroupNorm, SafeInstanceNorm
+
+_FASTER: dict[type, type[nn.Module]] = {
+    EqualisedConv: FastEqualisedConv,
+    nn.GroupNorm: FastGroupNorm,
+    nn.InstanceNorm2d: SafeInstanceNorm,
+}
 
 
 @contextmanager
@@ -37,4 +43,4 @@ def _faster_class(layer: nn.Module, network: nn.Module) -> type[nn.Module] | Non
         from uie_lightning.speed.attention import FastWindowAttention
 
         return FastWindowAttention
-    return {EqualisedConv: FastEqualisedConv, nn.GroupNorm: FastGroupNorm}.get(kind)
+    return _FASTER.get(kind)

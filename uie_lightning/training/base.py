@@ -49,7 +49,8 @@ class EnhancementModule(LightningModule):
         self.validation_scores: dict[str, dict[str, float]] = {}
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.network(images)
+        # A channels-last picture would reach the instance norms of critics; see speed/normalisation.py.
+        return self.network(images).contiguous()
 
     def on_train_start(self) -> None:
         # Otherwise a run of a few steps would log no loss at all.
