@@ -120,3 +120,8 @@ def test_a_fault_leaves_no_half_written_file(uie, dive, tmp_path, monkeypatch, f
         message = str(error)
     assert advice in message
     assert not any(path.is_file() for path in (tmp_path / "out").rglob("*"))
+
+
+def test_an_output_below_a_file_is_refused_once(uie, dive):
+    with pytest.raises(UserError, match=r"a\.png: the output needs a folder"):
+        uie("enhance", dive, "-o", dive / "a.png" / "out")

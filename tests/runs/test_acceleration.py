@@ -80,6 +80,7 @@ def test_a_gan_gets_the_plain_gradients_from_a_single_image():
     module, gradients = build_module(config, untrained_model(config)), []
     inputs, targets = torch.rand(2, 1, 3, 96, 96)
     for networks in ((), (module.network, module.loss)):
+        torch.manual_seed(0)
         with fast_layers(*networks):
             loss, _ = module.objective(inputs, targets, 0)
         gradients.append(torch.cat([part.flatten() for part in torch.autograd.grad(loss, list(module.parameters()))]))

@@ -1,5 +1,6 @@
 """`uie enhance`."""
 
+import atexit
 import gc
 import warnings
 from collections import Counter
@@ -43,7 +44,7 @@ def enhance(
     network: NetworkOption = None,
 ) -> None:
     """Correct underwater photos and video at full resolution."""
-    # Importing PyTorch makes a great many objects that never die. Not scanning them, now and at exit, shortens a run.
+    # Importing PyTorch makes a great many objects that never die. Not scanning them shortens a run.
     gc.disable()
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
@@ -54,6 +55,8 @@ def enhance(
 
     gc.freeze()
     gc.enable()
+    # Libraries report objects that are still frozen at exit as leaks.
+    atexit.register(gc.unfreeze)
     # Pillow warns of the small flaws that many cameras leave in their tags.
     warnings.filterwarnings("ignore", module="PIL")
     jobs = plan_jobs(inputs, output, compare=compare, annotations=copy_annotations)

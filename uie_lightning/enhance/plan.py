@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from uie_lightning.errors import UserError
+from uie_lightning.imaging.atomic import check_folder
 from uie_lightning.imaging.folders import IMAGE_SUFFIXES, find_files
 from uie_lightning.imaging.photo_reader import RAW_SUFFIXES
 
@@ -28,8 +29,7 @@ class Job:
 
 
 def plan_jobs(inputs: Sequence[Path], output: Path, *, compare: bool, annotations: bool) -> list[Job]:
-    if output.exists() and not output.is_dir():
-        raise UserError(f"{output}: the output must be a folder, but this is a file")
+    check_folder(output)
     jobs = []
     for given in inputs:
         if given.is_dir():

@@ -5,10 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from uie_lightning.errors import UserError
+
+
+def check_folder(folder: Path) -> None:
+    """It need not exist yet, but no file may stand in its way."""
+    existing = folder if folder.is_dir() else next(filter(Path.exists, (folder, *folder.absolute().parents)))
+    if not existing.is_dir():
+        raise UserError(f"{existing}: the output needs a folder here, but this is a file")
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a hidden path with the same suffix, which replaces `path` if the block ends without an error."""
+    check_folder(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
     try:

@@ -51,9 +51,13 @@ def run_command(job: Callable[[DictConfig], None], config_name: str) -> None:
             check_values(config)
             job(config)
         except Exception as error:
-            if HydraConfig.get().mode != RunMode.MULTIRUN:
+            message = _explain(error)
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                record_failure(message or traceback.format_exc())
+            elif message:
+                sys.exit(f"error: {message}")
+            else:
                 raise
-            record_failure(_explain(error) or traceback.format_exc())
         finally:
             with suppress(OSError):  # Hydra made the folder; it goes only if nothing was written there.
                 Path(HydraConfig.get().runtime.output_dir).rmdir()
