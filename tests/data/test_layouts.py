@@ -69,7 +69,7 @@ def test_the_cache_replaces_a_cut_entry_and_drops_an_old_one(tmp_path, write_pic
     old.write_bytes(b"")
     os.utime(old, (0, 0))
     path = write_pictures(tmp_path, ["a.png"]) / "a.png"
-    whole = load_image(path, 16)
+    whole = load_image(path, 200)
     (entry,) = old.parent.iterdir()
     entry.write_bytes(b"cut")
-    assert entry != old and (load_image(path, 16) == whole).all()
+    assert entry != old and (load_image(path, 200) == whole).all()

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from uie_lightning.imaging.atomic import atomic_path
 from uie_lightning.imaging.image_files import read_rgb
 
 _DEFAULT_FOLDER = user_cache_dir("uie_lightning", appauthor=False)
+_LARGEST_IN_MEMORY = 128
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -46,10 +47,23 @@ def cached(
 
 
 def load_image(path: Path, size: int | None) -> np.ndarray:
-    """A uint8 3×size×size image. Whole images are too large to be worth keeping."""
+    """A uint8 3×size×size image, which must not be changed. Whole images are too large to be worth keeping."""
     if size is None:
         return read_rgb(path).numpy()
+    if size > _LARGEST_IN_MEMORY:
+        return _resized(path, size)
+    status = path.stat()
+    return _in_memory(path, size, (cache_folder(), status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def _resized(path: Path, size: int) -> np.ndarray:
     return cached(path, "rgb", (3, size, size), np.uint8, lambda: read_rgb(path, size))
+
+
+@lru_cache(maxsize=10_000)
+def _in_memory(path: Path, size: int, version: object) -> np.ndarray:
+    """At most 500 MB. Steps on such small images are so short that opening their files would show."""
+    return _resized(path, size)
 
 
 @cache

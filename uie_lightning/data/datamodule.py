@@ -19,6 +19,9 @@ from uie_lightning.data.source import Sample, Source
 from uie_lightning.data.splits import Groups, Split, check_disjoint, fold_of, hold_out, read_name_list
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.fingerprint import FINGERPRINT_BYTES, fingerprint
+from uie_lightning.imaging.image_files import read_rgb
+
+_FINGERPRINT_SIDE = 256
 
 
 class EnhancementDataModule(LightningDataModule):
@@ -82,7 +85,7 @@ class EnhancementDataModule(LightningDataModule):
         names = list(names)
         unread = [name for name in names if name not in self._fingerprints]
         with ThreadPoolExecutor() as pool:
-            hashes = pool.map(lambda name: list(map(_fingerprint_file, self.source.files[name])), unread)
+            hashes = pool.map(lambda name: list(map(self._fingerprint_file, self.source.files[name])), unread)
             self._fingerprints.update(zip(unread, hashes, strict=True))
         return {name: self._fingerprints[name] for name in names}
 
@@ -147,9 +150,10 @@ class EnhancementDataModule(LightningDataModule):
             return {name: hashes[-1] for name, hashes in self.fingerprints(files).items()}
         return {name: name for name in files}
 
+    def _fingerprint_file(self, path: Path) -> str:
+        def compute() -> list[int]:
+            # Keeping the picture pays only if training reads it at this size too.
+            read = load_image if self.train_size == _FINGERPRINT_SIDE else read_rgb
+            return list(bytes.fromhex(fingerprint(torch.as_tensor(read(path, _FINGERPRINT_SIDE)))))
 
-def _fingerprint_file(path: Path) -> str:
-    def compute() -> list[int]:
-        return list(bytes.fromhex(fingerprint(torch.from_numpy(load_image(path, 256)))))
-
-    return cached(path, "fingerprint", (FINGERPRINT_BYTES,), "uint8", compute).tobytes().hex()
+        return cached(path, "fingerprint", (FINGERPRINT_BYTES,), "uint8", compute).tobytes().hex()
