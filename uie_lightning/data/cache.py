@@ -32,8 +32,7 @@ def cached(
 
     Entries are bare values found by plain strings: a header or a `Path` costs more than reading a small image does.
     """
-    status = path.stat()
-    identity = (status.st_ino, str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, variant, shape)
+    identity = (str(path), _version(path), variant, shape)
     entry = f"{cache_folder()}/decoded/{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}"
     values = np.empty(math.prod(shape), dtype)
     with suppress(FileNotFoundError), open(entry, "rb", buffering=0) as file:  # noqa: PTH123
@@ -52,8 +51,12 @@ def load_image(path: Path, size: int | None) -> np.ndarray:
         return read_rgb(path).numpy()
     if size > _LARGEST_IN_MEMORY:
         return _resized(path, size)
+    return _in_memory(path, size, (cache_folder(), _version(path)))
+
+
+def _version(path: Path) -> tuple[int, ...]:
     status = path.stat()
-    return _in_memory(path, size, (cache_folder(), status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _resized(path: Path, size: int) -> np.ndarray:

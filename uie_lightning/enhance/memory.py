@@ -1,5 +1,7 @@
 """Refusing a picture that a network cannot hold, before the operating system ends the process without a word."""
 
+from functools import lru_cache
+
 import psutil
 import torch
 from torch import Tensor, nn
@@ -23,6 +25,7 @@ def check_memory(network: nn.Module, height: int, width: int) -> None:
         )
 
 
+@lru_cache(maxsize=1)
 @torch.no_grad()
 def _widest_map(network: nn.Module) -> float:
     """In values for each pixel of the picture."""
