@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 
-from uie_lightning.data import synthesis_files
+from uie_lightning.data.synthesis import files as synthesis_files
 from uie_lightning.training.supervised import SupervisedModule
 from uie_lightning.weights.store import load_model
 
@@ -107,7 +107,7 @@ def test_oversized_files_are_refused_under_a_memory_cap(tmp_path):
     repeated = {"network.weight": torch.zeros(1).expand(10**6, 10**6)}
     torch.save({"uie_lightning": record, "state_dict": repeated}, tmp_path / "huge.ckpt")
     cap = (
-        "import psutil, resource, uie_lightning.enhance.batch, uie_lightning.networks.pcafa;"
+        "import psutil, resource, uie_lightning.enhance.batch, uie_lightning.networks.pcafa.network;"
         "resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**29,) * 2);"
     )
     for arguments, message in ((["huge.png"], "limit of"), (["small.png", "--model", "huge.ckpt"], "larger network")):

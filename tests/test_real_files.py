@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageCms
 
-from uie_lightning.imaging.image_files import read_rgb
+from uie_lightning.data.image_files import read_rgb
 
 LITTER = (".DS_Store", "._clean.png", "Thumbs.db", "__MACOSX/clean.png")
 

@@ -6,7 +6,7 @@ adversaries:
     weight: 1.0
     critic_weight: 5.0
     critic:
-      _target_: uie_lightning.networks.critics.PatchCritic
+      _target_: uie_lightning.networks.baselines.critics.PatchCritic
       width: 32
       condition_channels: 3
       batch_norm: true

@@ -7,13 +7,13 @@ adversaries:
     weight: 10.0
     penalty: 1.0
     critic:
-      _target_: uie_lightning.networks.critics.PatchCritic
+      _target_: uie_lightning.networks.baselines.critics.PatchCritic
       width: 64
   depth:
     _target_: uie_lightning.losses.adversarial.WassersteinGAN
     weight: 1.0
     penalty: 1.0
     critic:
-      _target_: uie_lightning.networks.critics.PatchCritic
+      _target_: uie_lightning.networks.baselines.critics.PatchCritic
       width: 64
       condition_channels: 1

@@ -6,5 +6,5 @@ adversaries:
     weight: 1.0
     penalty: 10.0
     critic:
-      _target_: uie_lightning.networks.critics.PatchCritic
+      _target_: uie_lightning.networks.baselines.critics.PatchCritic
       width: 64

@@ -7,5 +7,5 @@ adversaries:
     weight: 1.0
     sum_patches: true
     critic:
-      _target_: uie_lightning.networks.critics.MultiScaleCritic
+      _target_: uie_lightning.networks.baselines.critics.MultiScaleCritic
       width: 64

@@ -4,7 +4,7 @@ defaults:
   - _self_
 
 source:
-  _target_: uie_lightning.data.synthesis.SyntheticSource
+  _target_: uie_lightning.data.synthesis.source.SyntheticSource
 root: null # SUNRGBD or NYU in the data folder, whichever holds more scenes
 nearest: 0.5
 farthest: 15.0

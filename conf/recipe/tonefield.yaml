@@ -10,7 +10,7 @@ train_size: 128
 validate_every: 20
 gradient_clip: 1.0
 augment:
-  _target_: uie_lightning.data.water_jitter.WaterJitter
+  _target_: uie_lightning.data.synthesis.water_jitter.WaterJitter
   balanced: 0.07
   filtered: 0.085
   swapped: 0.05

@@ -15,7 +15,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from uie_lightning.data.layouts import lsui
 from uie_lightning.data.scenes import scene_groups
-from uie_lightning.imaging.folders import data_folder
+from uie_lightning.media.folders import data_folder
 from uie_lightning.metrics.results import read_results
 
 SEEDS = (0, 1, 2)

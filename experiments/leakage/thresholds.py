@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 
 from uie_lightning.data.layouts import lsui
 from uie_lightning.data.scenes import describe, linked_groups, similar_pairs
-from uie_lightning.imaging.folders import data_folder
+from uie_lightning.media.folders import data_folder
 
 CLIPS = [
     [1042, 1052, 1063, 1074, 1085, 1098, 1107],

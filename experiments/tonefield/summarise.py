@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from uie_lightning.imaging.folders import pair_by_stem
-from uie_lightning.imaging.image_files import read_rgb
+from uie_lightning.data.image_files import read_rgb
+from uie_lightning.media.folders import pair_by_stem
 from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.weights.store import load_model
 

@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from uie_lightning.bench.scoring import textured_images
 from uie_lightning.cli import app
+from uie_lightning.data.image_files import write_png
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.image_files import write_png
 from uie_lightning.metrics.results import read_results
 
 STEMS = ["=1+1", "dive/a", "z"]

@@ -7,7 +7,7 @@ from PIL import Image
 
 from uie_lightning.enhance import batch
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.photo_reader import read_photo
+from uie_lightning.media.photo_reader import read_photo
 
 
 @pytest.fixture

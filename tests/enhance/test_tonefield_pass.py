@@ -4,7 +4,7 @@ import torch
 
 from uie_lightning.enhance.pixels import to_batch, to_pixels
 from uie_lightning.enhance.tonefield_pass import apply_to_pixels
-from uie_lightning.networks.tonefield import ToneField
+from uie_lightning.networks.tonefield.network import ToneField
 
 
 @pytest.fixture(scope="module")

@@ -10,16 +10,16 @@ from torchmetrics.functional.image import structural_similarity_index_measure
 
 from uie_lightning.bench import plain_metrics
 from uie_lightning.bench.scoring import stand_in_models, textured_images
-from uie_lightning.imaging.image_files import read_rgb
+from uie_lightning.data.image_files import read_rgb
 from uie_lightning.metrics.brisque import brisque
 from uie_lightning.metrics.ciede2000 import ciede2000, colour_difference
 from uie_lightning.metrics.fidelity import psnr, ssim
-from uie_lightning.metrics.folder_scoring import score_folder
 from uie_lightning.metrics.names import NO_REFERENCE
 from uie_lightning.metrics.niqe import niqe
 from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.metrics.uciqe import uciqe
 from uie_lightning.metrics.uiqm import uiqm_with_parts
+from uie_lightning.results.folder_scoring import score_folder
 
 TOLERANCES = {"uciqe": 1e-4, "niqe": 5e-3, "brisque": 0.05, "uciqe_python": 1e-6}
 

@@ -5,8 +5,9 @@ import pytest
 import yaml
 from PIL import Image
 
-from uie_lightning.metrics.results import ImageScores, ScoredImage, write_results
+from uie_lightning.metrics.results import ImageScores, ScoredImage
 from uie_lightning.report.writing import write_report
+from uie_lightning.results.files import write_results
 
 PROTOCOL = {"image_size": 256, "uiqm_variant": "funie_gan"}
 COLOURS = {"input": (0, 90, 200), "output": (220, 60, 20), "reference": (40, 200, 40)}

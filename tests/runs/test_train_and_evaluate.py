@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
-from uie_lightning.imaging.image_files import read_rgb
+from uie_lightning.data.image_files import read_rgb
 from uie_lightning.weights.store import load_model, save_weights
 
 NAMES = [f"{number}.png" for number in range(20)]

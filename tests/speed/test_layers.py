@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from uie_lightning.networks import DualAttentionNet, PCAFANet, UShapeTransformer
-from uie_lightning.networks.fusion_attention import SwinPair
+from uie_lightning.networks.dual_attention.fusion_attention import SwinPair
 from uie_lightning.speed import hardware, winograd
 from uie_lightning.speed.inference import infer
 from uie_lightning.speed.layers import fast_layers

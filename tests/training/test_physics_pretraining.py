@@ -4,7 +4,7 @@ from unittest.mock import Mock
 import pytest
 import torch
 
-from uie_lightning.networks.water_physics import WaterEstimate, WaterPhysics
+from uie_lightning.networks.baselines.water_physics import WaterEstimate, WaterPhysics
 from uie_lightning.training.physics_pretraining import PhysicsPretraining, physics_loss
 
 # The same residual energy in every channel, and no background light.

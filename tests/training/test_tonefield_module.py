@@ -2,10 +2,10 @@ import torch
 from lightning import Trainer
 from torch.utils.data import DataLoader
 
-from uie_lightning.data.water_jitter import WaterJitter
+from uie_lightning.data.synthesis.water_jitter import WaterJitter
 from uie_lightning.losses.log_mse import LogMSE
 from uie_lightning.losses.weighted import WeightedLoss
-from uie_lightning.networks.tonefield import ToneField
+from uie_lightning.networks.tonefield.network import ToneField
 from uie_lightning.training.muon import Muon
 from uie_lightning.training.schedules import cosine
 from uie_lightning.training.tonefield import ToneFieldModule

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from uie_lightning.imaging.folders import pair_by_stem
-from uie_lightning.imaging.image_files import read_rgb
+from uie_lightning.data.image_files import read_rgb
+from uie_lightning.media.folders import pair_by_stem
 from uie_lightning.weights.store import SHIPPED, load_model
 
 NAMES = ["tonefield-uieb", "tonefield-lsui"]

@@ -24,12 +24,12 @@ from uie_lightning.enhance.pixels import limit_size
 from uie_lightning.enhance.plan import Job, plan_jobs
 from uie_lightning.enhance.smoothing import SmoothedEstimates
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.photo import Photo
-from uie_lightning.imaging.photo_reader import read_photo
-from uie_lightning.imaging.photo_writer import DEFAULT_QUALITY, write_photo
-from uie_lightning.imaging.video_frames import Planes
-from uie_lightning.imaging.video_reader import open_clip
-from uie_lightning.imaging.video_writer import transcode
+from uie_lightning.media.photo import Photo
+from uie_lightning.media.photo_reader import read_photo
+from uie_lightning.media.photo_writer import DEFAULT_QUALITY, write_photo
+from uie_lightning.media.video_frames import Planes
+from uie_lightning.media.video_reader import open_clip
+from uie_lightning.media.video_writer import transcode
 from uie_lightning.weights.store import StoredModel
 
 _CRF, _PRESET = 18, "veryfast"

@@ -12,8 +12,8 @@ from omegaconf import DictConfig
 
 from uie_lightning.configs import CONFIG_FOLDER
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.photo import Photo
-from uie_lightning.imaging.photo_writer import write_photo
+from uie_lightning.media.photo import Photo
+from uie_lightning.media.photo_writer import write_photo
 from uie_lightning.runs.assemble import new_model
 from uie_lightning.weights.store import WITHOUT_WEIGHTS, StoredModel
 

@@ -22,9 +22,9 @@ def audit(
     ] = SAME_SCENE,
 ) -> None:
     """Find duplicates and frames of one scene, within and between datasets and across a split."""
-    from uie_lightning.data.audit import audit_sets, collect_sets
-    from uie_lightning.data.audit_files import check_destination, print_overlaps, write_audit
-    from uie_lightning.metrics.results_table import counted
+    from uie_lightning.audit.files import check_destination, print_overlaps, write_audit
+    from uie_lightning.audit.overlaps import audit_sets, collect_sets
+    from uie_lightning.results.table import counted
 
     sets = collect_sets(folders, split)
     check_destination(output, folders)

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from uie_lightning.cli.enhance import ModelOption
 from uie_lightning.enhance import DEFAULT_MODEL
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.media.atomic import atomic_path
 
 bench = typer.Typer(help="Measure speed and size, each beside a baseline.", no_args_is_help=True)
 

@@ -46,8 +46,8 @@ def export(
 
     from uie_lightning.enhance.comparison import previews
     from uie_lightning.enhance.correctors import build_corrector
-    from uie_lightning.enhance.cube import write_cube
-    from uie_lightning.enhance.export import calibration_pictures, export_int8, export_onnx, export_safetensors
+    from uie_lightning.export.cube import write_cube
+    from uie_lightning.export.networks import calibration_pictures, export_int8, export_onnx, export_safetensors
     from uie_lightning.weights.store import load_model
 
     stored = load_model(model, network=network)

@@ -47,10 +47,11 @@ def score(
     if output and (output / "config.yaml").exists():
         raise UserError(f"{output} is a run folder, whose results would be lost; choose another folder for -o")
 
-    from uie_lightning.metrics.folder_scoring import score_folder
-    from uie_lightning.metrics.results import summarise, write_csv, write_results
-    from uie_lightning.metrics.results_table import print_results, printable
+    from uie_lightning.media.csv_files import write_csv
     from uie_lightning.metrics.scoring import Scorer
+    from uie_lightning.results.files import summarise, write_results
+    from uie_lightning.results.folder_scoring import score_folder
+    from uie_lightning.results.table import print_results, printable
 
     every = names.FULL_REFERENCE + names.NO_REFERENCE
     scorer = Scorer(names=every, uiqm_variant=uiqm_variant, uciqe_variant=uciqe_variant, params_dir=params)

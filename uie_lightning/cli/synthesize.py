@@ -22,8 +22,8 @@ def synthesize(
     """Make underwater pairs from scenes with depth maps."""
     import yaml
 
-    from uie_lightning.data.synthesis import SyntheticSource
-    from uie_lightning.data.synthesis_files import write_synthetic_set
+    from uie_lightning.data.synthesis.files import write_synthetic_set
+    from uie_lightning.data.synthesis.source import SyntheticSource
 
     path = {file.stem: file for file in (CONFIG_FOLDER / "water").glob("*.yaml")}.get(water, Path(water))
     try:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from platformdirs import user_cache_dir
 
-from uie_lightning.imaging.atomic import atomic_path
-from uie_lightning.imaging.image_files import read_rgb
+from uie_lightning.data.image_files import read_rgb
+from uie_lightning.media.atomic import atomic_path
 
 _DEFAULT_FOLDER = user_cache_dir("uie_lightning", appauthor=False)
 _LARGEST_IN_MEMORY = 128

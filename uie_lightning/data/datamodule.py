@@ -15,11 +15,11 @@ from torch.utils.data import DataLoader, DistributedSampler
 from uie_lightning.data.batches import collate
 from uie_lightning.data.cache import cached, load_image
 from uie_lightning.data.dataset import SampleDataset
+from uie_lightning.data.image_files import read_rgb
 from uie_lightning.data.source import Sample, Source
 from uie_lightning.data.splits import Groups, Split, check_disjoint, fold_of, hold_out, read_name_list
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.fingerprint import FINGERPRINT_BYTES, fingerprint
-from uie_lightning.imaging.image_files import read_rgb
 
 _FINGERPRINT_SIDE = 256
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from uie_lightning.data.folder_source import FolderSource
 from uie_lightning.errors import UserError, name_some
-from uie_lightning.imaging.folders import IMAGE_SUFFIXES, find_files, images_by_stem, pair_by_stem
+from uie_lightning.media.folders import IMAGE_SUFFIXES, find_files, images_by_stem, pair_by_stem
 
 _UIEB_PAGE = "https://li-chongyi.github.io/proj_benchmark.html"
 

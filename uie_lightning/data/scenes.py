@@ -18,10 +18,10 @@ from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from uie_lightning.data.image_files import read_rgb
 from uie_lightning.data.scene_settings import BACKBONE, SAME_SCENE
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.fingerprint import fingerprint, match_fingerprints
-from uie_lightning.imaging.image_files import read_rgb
 from uie_lightning.metrics.batches import histograms
 
 _SIDE = 128

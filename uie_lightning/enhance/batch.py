@@ -18,10 +18,10 @@ from uie_lightning.enhance.ledger import Ledger
 from uie_lightning.enhance.photos import check_strength, correct_photos
 from uie_lightning.enhance.plan import Job, small_groups
 from uie_lightning.errors import FULL_DISK, UserError, is_full_disk, is_out_of_memory
-from uie_lightning.imaging.atomic import atomic_path
-from uie_lightning.imaging.photo import Photo
-from uie_lightning.imaging.photo_reader import read_photo
-from uie_lightning.imaging.photo_writer import write_photo
+from uie_lightning.media.atomic import atomic_path
+from uie_lightning.media.photo import Photo
+from uie_lightning.media.photo_reader import read_photo
+from uie_lightning.media.photo_writer import write_photo
 from uie_lightning.speed.hardware import reuse_freed_memory
 from uie_lightning.weights.store import StoredModel, model_digest
 
@@ -149,8 +149,8 @@ class Batch:
     def _write_video(self, job: Job, path: Path) -> list[str]:
         # Photos start sooner without PyAV.
         from uie_lightning.enhance.videos import FrameCorrector
-        from uie_lightning.imaging.video_frames import Planes
-        from uie_lightning.imaging.video_writer import transcode
+        from uie_lightning.media.video_frames import Planes
+        from uie_lightning.media.video_writer import transcode
 
         correct = FrameCorrector(self._corrector, strength=self._strength, native=self._native)
 

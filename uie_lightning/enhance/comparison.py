@@ -6,10 +6,10 @@ import numpy as np
 
 from uie_lightning.enhance.pixels import limit_size, shrink
 from uie_lightning.enhance.plan import VIDEO_SUFFIXES
-from uie_lightning.imaging.photo import Photo, to_8_bit
-from uie_lightning.imaging.photo_reader import read_photo
-from uie_lightning.imaging.photo_writer import write_photo
-from uie_lightning.imaging.profiles import to_srgb
+from uie_lightning.media.photo import Photo, to_8_bit
+from uie_lightning.media.photo_reader import read_photo
+from uie_lightning.media.photo_writer import write_photo
+from uie_lightning.media.profiles import to_srgb
 
 _PANEL_SIDE = 1600
 
@@ -23,7 +23,7 @@ def write_comparison(before: Path, after: Path, target: Path) -> None:
 def previews(path: Path, *, frames: int, side: int) -> list[np.ndarray]:
     """Small 8-bit sRGB copies: one of a photo, or `frames` from across a clip."""
     if path.suffix.lower() in VIDEO_SUFFIXES:
-        from uie_lightning.imaging.video_reader import sample_frames  # Photos start sooner without PyAV.
+        from uie_lightning.media.video_reader import sample_frames  # Photos start sooner without PyAV.
 
         return [to_8_bit(limit_size(frame, side)) for frame in sample_frames(path, frames)]
     photo = read_photo(path)

@@ -12,7 +12,7 @@ from uie_lightning.enhance.memory import check_memory
 from uie_lightning.enhance.pixels import limit_size, shrink, to_batch, to_pixels
 from uie_lightning.enhance.tonefield_pass import apply_to_pixels
 from uie_lightning.errors import UserError
-from uie_lightning.networks.tonefield import ToneField
+from uie_lightning.networks.tonefield.network import ToneField
 from uie_lightning.speed.hardware import available_device
 from uie_lightning.speed.inference import infer
 from uie_lightning.weights.store import StoredModel

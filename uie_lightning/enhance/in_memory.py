@@ -12,8 +12,8 @@ from uie_lightning.enhance import DEFAULT_MODEL
 from uie_lightning.enhance.correctors import Corrector, build_corrector
 from uie_lightning.enhance.photos import check_strength, correct_photos
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.photo import merge_channels, split_channels
-from uie_lightning.imaging.photo_reader import photo_from_pillow
+from uie_lightning.media.photo import merge_channels, split_channels
+from uie_lightning.media.photo_reader import photo_from_pillow
 from uie_lightning.weights.store import StoredModel, load_model
 
 Picture = TypeVar("Picture", np.ndarray, torch.Tensor, Image.Image)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from uie_lightning.enhance.correctors import Corrector
 from uie_lightning.enhance.pixels import blend
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.photo import Photo
-from uie_lightning.imaging.profiles import from_srgb, to_srgb
+from uie_lightning.media.photo import Photo
+from uie_lightning.media.profiles import from_srgb, to_srgb
 
 
 def correct_photos(photos: Sequence[Photo], corrector: Corrector, strength: float) -> list[Photo]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.atomic import check_folder
-from uie_lightning.imaging.folders import IMAGE_SUFFIXES, find_files
-from uie_lightning.imaging.photo_reader import RAW_SUFFIXES
+from uie_lightning.media.atomic import check_folder
+from uie_lightning.media.folders import IMAGE_SUFFIXES, find_files
+from uie_lightning.media.photo_reader import RAW_SUFFIXES
 
 Kind = Literal["photo", "video", "annotation", "comparison"]
 

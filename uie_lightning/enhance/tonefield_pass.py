@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from torch import Tensor
 
-from uie_lightning.networks.tonefield import ToneField
+from uie_lightning.networks.tonefield.network import ToneField
 
 # Smaller bands would fit a nearer cache, but lose more to the calls between them.
 _BAND_PIXELS = 64_000

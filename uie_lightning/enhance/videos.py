@@ -6,8 +6,8 @@ import numpy as np
 from uie_lightning.enhance.correctors import Corrector, TwoStepCorrector
 from uie_lightning.enhance.pixels import blend
 from uie_lightning.enhance.smoothing import SmoothedEstimates
-from uie_lightning.imaging.photo import turn_as_stored, turn_upright
-from uie_lightning.imaging.video_frames import Planes
+from uie_lightning.media.photo import turn_as_stored, turn_upright
+from uie_lightning.media.video_frames import Planes
 
 _GAIN_CELL = 16
 _GAIN_WINDOW = (33, 9)

@@ -1,1 +1,1 @@
-"""Colour spaces, the image formation model, and image and video files."""
+"""Colour spaces, picture fingerprints and the image formation model."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.request import urlopen
 
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.atomic import atomic_path
-from uie_lightning.imaging.folders import data_folder
+from uie_lightning.media.atomic import atomic_path
+from uie_lightning.media.folders import data_folder
 
 
 class ParameterFile(NamedTuple):

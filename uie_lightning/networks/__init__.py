@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
-    "DualAttentionNet": "dual_attention",
-    "FUnIEGAN": "funie_gan",
-    "Fusion": "fusion",
-    "Identity": "identity",
-    "LiteEnhanceNet": "liteenhance",
-    "PCAFANet": "pcafa",
-    "PUGAN": "pugan",
-    "RGHS": "rghs",
-    "ToneField": "tonefield",
-    "UDCP": "udcp",
-    "UGAN": "ugan",
-    "UShapeTransformer": "ushape",
-    "UWCNN": "uwcnn",
-    "WaterNet": "waternet",
+    "DualAttentionNet": "dual_attention.network",
+    "FUnIEGAN": "baselines.funie_gan",
+    "Fusion": "classical.fusion",
+    "Identity": "classical.identity",
+    "LiteEnhanceNet": "baselines.liteenhance",
+    "PCAFANet": "pcafa.network",
+    "PUGAN": "baselines.pugan",
+    "RGHS": "classical.rghs",
+    "ToneField": "tonefield.network",
+    "UDCP": "classical.udcp",
+    "UGAN": "baselines.ugan",
+    "UShapeTransformer": "baselines.ushape",
+    "UWCNN": "baselines.uwcnn",
+    "WaterNet": "baselines.waternet",
 }
 __all__ = list(_MODULES)
 

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from uie_lightning.metrics.results_table import counted, printable
 from uie_lightning.report.quantities import METRICS, Metric
 from uie_lightning.report.run_folders import Run, settings_text
+from uie_lightning.results.table import counted, printable
 
 INPUT_LABEL = "Input (unchanged)"
 _ACRONYMS = {"lsui", "uieb", "euvp", "u45", "c60"}

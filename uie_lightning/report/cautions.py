@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from uie_lightning.errors import name_some
-from uie_lightning.metrics.results_table import counted, printable
 from uie_lightning.report.benchmarks import Benchmark
 from uie_lightning.report.quantities import METRICS
+from uie_lightning.results.table import counted, printable
 
 _NAMES_SHOWN = 3
 

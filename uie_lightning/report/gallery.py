@@ -13,13 +13,13 @@ import pandas as pd
 from PIL import Image
 
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.photo import to_8_bit
-from uie_lightning.imaging.photo_reader import read_photo
-from uie_lightning.imaging.profiles import to_srgb
+from uie_lightning.media.photo import to_8_bit
+from uie_lightning.media.photo_reader import read_photo
+from uie_lightning.media.profiles import to_srgb
 from uie_lightning.metrics.results import ImageScores
-from uie_lightning.metrics.results_table import counted, printable
 from uie_lightning.report.benchmarks import Benchmark
 from uie_lightning.report.run_folders import Run
+from uie_lightning.results.table import counted, printable
 
 LONGEST_SIDE = 640
 _QUALITY = 85

@@ -5,13 +5,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from uie_lightning.metrics.results_table import counted
 from uie_lightning.report.benchmarks import Benchmark, Method
 from uie_lightning.report.charts import draw_charts
 from uie_lightning.report.differences import difference
 from uie_lightning.report.gallery import Gallery
 from uie_lightning.report.quantities import Metric
 from uie_lightning.report.tables import Table
+from uie_lightning.results.table import counted
 
 
 def to_html(

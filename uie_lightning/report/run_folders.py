@@ -12,9 +12,9 @@ import yaml
 
 from uie_lightning.configs import flattened
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.folders import IMAGE_SUFFIXES
+from uie_lightning.media.folders import IMAGE_SUFFIXES
 from uie_lightning.metrics.results import ScoredImage, read_results
-from uie_lightning.metrics.results_table import printable
+from uie_lightning.results.table import printable
 
 _REQUIRED = {"method", "dataset", "test_set", "protocol"}
 _PROVENANCE = ("seed", "split", "backbone", "hardware", "git_commit", "versions")

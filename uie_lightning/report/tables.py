@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from uie_lightning.metrics.names import FULL_REFERENCE
-from uie_lightning.metrics.results_table import counted, printable
 from uie_lightning.report.benchmarks import INPUT_LABEL, Benchmark, Method
 from uie_lightning.report.differences import difference
 from uie_lightning.report.published import PublishedTable
 from uie_lightning.report.quantities import COSTS, Metric
+from uie_lightning.results.table import counted, printable
 
 # More test sets side by side fit neither a page nor a screen.
 _TEST_SETS_PER_TABLE = 3

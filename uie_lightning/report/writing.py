@@ -5,9 +5,8 @@ from itertools import chain
 from pathlib import Path
 
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.atomic import atomic_path
-from uie_lightning.metrics.results import write_csv
-from uie_lightning.metrics.results_table import printable
+from uie_lightning.media.atomic import atomic_path
+from uie_lightning.media.csv_files import write_csv
 from uie_lightning.report import latex, markdown, records
 from uie_lightning.report.benchmarks import Benchmark, arrange, shorten_labels
 from uie_lightning.report.cautions import cautions_about
@@ -18,6 +17,7 @@ from uie_lightning.report.page import to_html
 from uie_lightning.report.published import load_published
 from uie_lightning.report.run_folders import find_runs
 from uie_lightning.report.tables import build_tables
+from uie_lightning.results.table import printable
 
 _SIGNATURE_WITHIN_BYTES = 200
 

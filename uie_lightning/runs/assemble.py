@@ -13,9 +13,9 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 from omegaconf import DictConfig, OmegaConf
 
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.data.leaks import seen_among, without
 from uie_lightning.errors import UserError
 from uie_lightning.losses.weighted import WeightedLoss
+from uie_lightning.results.leaks import seen_among, without
 from uie_lightning.runs.naming import method_label
 from uie_lightning.training.base import EnhancementModule
 from uie_lightning.weights.onnx_network import OnnxNetwork

@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.data.splits import stable_hash
 from uie_lightning.errors import UserError, name_some
-from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.media.atomic import atomic_path
 from uie_lightning.runs.naming import settings
 
 _ELSEWHERE = "Choose another with hydra.run.dir=FOLDER, or move this one away"

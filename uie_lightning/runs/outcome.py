@@ -9,18 +9,18 @@ from lightning import Trainer
 from omegaconf import DictConfig
 
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.data.leaks import select_test_images
 from uie_lightning.errors import name_some
 from uie_lightning.metrics.names import FULL_REFERENCE, NO_REFERENCE
-from uie_lightning.metrics.results import write_results
-from uie_lightning.metrics.results_table import print_results
 from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.networks.cost import count_multiply_adds, count_parameters
+from uie_lightning.results.files import write_results
+from uie_lightning.results.leaks import select_test_images
+from uie_lightning.results.table import print_results
+from uie_lightning.results.testing import score_network
 from uie_lightning.runs.assemble import plain
 from uie_lightning.runs.provenance import provenance
 from uie_lightning.speed.hardware import reuse_freed_memory
 from uie_lightning.speed.layers import fast_layers
-from uie_lightning.training.testing import score_network
 from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.store import StoredModel
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uie_lightning.networks.equalised import EqualisedConv
+from uie_lightning.networks.baselines.equalised import EqualisedConv
 from uie_lightning.speed import winograd
 
 # Below these, Winograd's transforms cost more than the multiplications that they save.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from torch import nn
 
-from uie_lightning.networks.equalised import EqualisedConv
+from uie_lightning.networks.baselines.equalised import EqualisedConv
 from uie_lightning.speed.convolution import FastConv2d, FastEqualisedConv, LayoutKeepingConv2d
 from uie_lightning.speed.normalisation import FastGroupNorm, SafeInstanceNorm
 

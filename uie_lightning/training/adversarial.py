@@ -10,10 +10,10 @@ from torch.optim import Optimizer
 
 from uie_lightning.errors import UserError
 from uie_lightning.losses.adversarial import AdversarialLoss
+from uie_lightning.networks.baselines.pugan import PUGAN
+from uie_lightning.networks.baselines.ushape import SideOutputs, UShapeTransformer
+from uie_lightning.networks.baselines.water_physics import WaterPhysics
 from uie_lightning.networks.contract import resize
-from uie_lightning.networks.pugan import PUGAN
-from uie_lightning.networks.ushape import SideOutputs, UShapeTransformer
-from uie_lightning.networks.water_physics import WaterPhysics
 from uie_lightning.training.base import EnhancementModule, Objective
 
 

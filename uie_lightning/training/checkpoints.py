@@ -9,7 +9,7 @@ from lightning import Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
-from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.media.atomic import atomic_path
 from uie_lightning.weights.store import read_checkpoint
 
 

@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from uie_lightning.data.batches import as_images, collate
-from uie_lightning.data.demo import demo
-from uie_lightning.data.synthesis import SyntheticSource, WaterTypes
+from uie_lightning.data.synthesis.demo import demo
+from uie_lightning.data.synthesis.source import SyntheticSource, WaterTypes
 from uie_lightning.imaging.formation import transmission
-from uie_lightning.networks.water_physics import LOWEST_TRANSMISSION, WaterEstimate, WaterPhysics
+from uie_lightning.networks.baselines.water_physics import LOWEST_TRANSMISSION, WaterEstimate, WaterPhysics
 
 _DEMO_SCENES = 60
 

@@ -7,8 +7,8 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.loggers import WandbLogger
 
+from uie_lightning.data.image_files import write_png
 from uie_lightning.imaging.colour import quantise
-from uie_lightning.imaging.image_files import write_png
 
 
 class Previews(Callback):

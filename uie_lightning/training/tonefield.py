@@ -8,7 +8,7 @@ from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
 from uie_lightning.data.batches import Batch
-from uie_lightning.networks.tonefield import ToneField
+from uie_lightning.networks.tonefield.network import ToneField
 from uie_lightning.training.base import EnhancementModule, Objective
 
 # References were made from whole pictures, and tighter crops cost validation PSNR.

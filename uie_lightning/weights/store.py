@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from uie_lightning import networks
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.atomic import atomic_path
+from uie_lightning.media.atomic import atomic_path
 from uie_lightning.weights.build import build_network
 from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.record import RECORD_KEY, ModelRecord, read_record

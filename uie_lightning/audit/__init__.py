@@ -1,0 +1,1 @@
+"""Duplicates and scenes within and between datasets."""

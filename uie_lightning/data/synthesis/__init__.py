@@ -1,0 +1,1 @@
+"""Underwater pairs made from scenes whose true colours are known."""

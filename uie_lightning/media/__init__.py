@@ -1,0 +1,1 @@
+"""Photo and video files. Nothing here imports PyTorch."""

@@ -1,0 +1,1 @@
+"""The learned methods that the two papers compare against, and their critics."""

@@ -1,0 +1,1 @@
+"""The dual-attention fusion transformer."""

@@ -1,0 +1,1 @@
+"""PCAFA-Net and its three modules."""

@@ -1,0 +1,1 @@
+"""ToneField, the network behind the shipped weights."""

@@ -1,0 +1,1 @@
+"""Testing a model, and the files and tables that record it."""
