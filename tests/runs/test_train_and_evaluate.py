@@ -62,21 +62,24 @@ def test_a_moved_checkpoint_scores_the_same_on_its_own_split(run, pairs, hydra_c
     assert (results["test_set"], psnr(results)) == (run[1]["test_set"], pytest.approx(psnr(run[1])))
 
 
-def test_renamed_training_images_are_never_scored(run, pairs, hydra_command, tmp_path):
+def test_a_set_is_scored_whole_with_its_unseen_images_beside_it(run, pairs, hydra_command, tmp_path, capsys):
     for side in ("in", "ref"):
         (tmp_path / side).mkdir()
         for name in NAMES:
             shutil.copy(pairs / side / name, tmp_path / side / f"copy-{name}")
     checkpoint = f"checkpoint={run[0]}/checkpoints/best.ckpt"
     results = hydra_command("evaluate", tmp_path / "out", checkpoint, *paired(tmp_path), "data.test_share=1")
-    assert (results["test_set"], len(results["excluded_as_trained_on"])) == (run[1]["test_set"], 15)
+    assert (results["image_count"], results["duplicates_in_training"]) == (20, 15)
+    assert psnr(results["unseen"]) == pytest.approx(psnr(run[1]))
+    assert pd.read_csv(tmp_path / "out/per_image.csv").seen.sum() == 15
+    assert "trained on 15 of these images" in capsys.readouterr().out
 
 
-def test_fine_tuning_starts_from_the_weights_and_keeps_their_images_out(run, pairs, hydra_command, tiny, tmp_path):
+def test_fine_tuning_starts_from_the_weights_and_remembers_their_images(run, pairs, hydra_command, tiny, tmp_path):
     parent = run[0] / "checkpoints/best.ckpt"
     overrides = (*paired(pairs), *tiny[1:], f"init_from={parent}", "optim.lr=1e-12", "data.test_share=0.5")
     results = hydra_command("train", tmp_path, *overrides)
-    assert (results["image_count"], psnr(results)) == (5, pytest.approx(psnr(run[1]), abs=1e-3))
+    assert (results["duplicates_in_training"], psnr(results["unseen"])) == (5, pytest.approx(psnr(run[1]), abs=1e-3))
     assert set(load_model(parent).trained_on) <= set(load_model(tmp_path / "checkpoints/best.ckpt").trained_on)
 
 

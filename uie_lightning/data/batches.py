@@ -19,7 +19,7 @@ def collate(samples: Sequence[Sample], *, flip: bool = False) -> Batch:
     batch: Batch = {key: torch.from_numpy(np.stack([own[key] for own in arrays])) for key in arrays[0]}
     if flip:
         batch["flipped"] = (torch.rand(len(samples)) < 0.5).nonzero()[:, 0]
-    return batch | {"name": [sample.name for sample in samples], "group": [sample.group for sample in samples]}
+    return batch | {key: [getattr(sample, key) for sample in samples] for key in ("name", "group", "item")}
 
 
 def as_images(batch: Batch) -> Batch:

@@ -27,7 +27,8 @@ class SampleDataset(Dataset[Sample]):
     def __getitem__(self, index: int) -> Sample:
         item, variant = divmod(index, self.source.variants)
         sample = self.source.load(self.names[item], variant, self.size, training=self.training)
-        return replace(sample, maps=random_crop(sample.maps, self.crop)) if self.crop else sample
+        maps = random_crop(sample.maps, self.crop) if self.crop else sample.maps
+        return replace(sample, maps=maps, item=self.names[item])
 
 
 def random_crop(maps: dict[str, np.ndarray], side: int) -> dict[str, np.ndarray]:

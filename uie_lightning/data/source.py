@@ -14,6 +14,8 @@ class Sample:
     """Channels×H×W: uint8 `input` and `target`, or what `batches.as_images` makes an input from."""
     group: str = ""
     coefficients: dict[str, np.ndarray] = field(default_factory=dict)
+    item: str = ""
+    """The name of the item that it is a variant of."""
 
 
 class Source(ABC):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from uie_lightning.errors import UserError
 
+PARTIAL = ".partial-"
+
 
 def check_folder(folder: Path) -> None:
     """It need not exist yet, but no file may stand in its way."""
@@ -20,7 +22,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a hidden path with the same suffix, which replaces `path` if the block ends without an error."""
     check_folder(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
+    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         yield partial
         partial.replace(path)

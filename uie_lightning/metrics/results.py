@@ -29,6 +29,8 @@ class ScoredImage:
     group: str | None
     output: ImageScores
     input: ImageScores | None
+    seen: bool = False
+    """Whether the model was trained or validated on a copy of this picture."""
 
 
 def read_results(folder: Path) -> tuple[dict[str, Any], list[ScoredImage]]:
@@ -62,7 +64,7 @@ def _image_from(row: dict[str, str]) -> ScoredImage:
         values = {metric: float(row[prefix + metric] or "nan") for metric in metrics}
         return ImageScores(values, {metric: notes[prefix + metric] for metric in metrics if prefix + metric in notes})
 
-    before = scores(INPUT_PREFIX)
+    before, seen = scores(INPUT_PREFIX), row.get("seen") == "True"
     return ScoredImage(
-        row["name"], row["fingerprint"], row["group"] or None, scores(""), before if before.values else None
+        row["name"], row["fingerprint"], row["group"] or None, scores(""), before if before.values else None, seen
     )

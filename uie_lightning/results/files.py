@@ -34,12 +34,15 @@ def summarise(images: Sequence[ScoredImage], *, protocol: dict[str, Any]) -> dic
     """The part of results.json that follows from the images."""
     fingerprints = "\n".join(sorted(image.fingerprint for image in images))
     groups = dict.fromkeys(image.group for image in images if image.group)
+    unseen = [image for image in images if not image.seen]
     return {
         "format_version": FORMAT_VERSION,
         "image_count": len(images),
         "test_set": hashlib.sha256(fingerprints.encode()).hexdigest()[:16],
         "protocol": protocol,
         **_output_and_input_means(images),
+        "duplicates_in_training": len(images) - len(unseen),
+        "unseen": _output_and_input_means(unseen) if 0 < len(unseen) < len(images) else None,
         "groups": {name: _output_and_input_means([i for i in images if i.group == name]) for name in groups},
         "undefined": _undefined_by_reason(images),
     }
@@ -47,8 +50,8 @@ def summarise(images: Sequence[ScoredImage], *, protocol: dict[str, Any]) -> dic
 
 def write_per_image(path: Path, images: Sequence[ScoredImage]) -> None:
     rows = [_row_from(image) for image in images]
-    scores = dict.fromkeys(column for row in rows for column in row if column != "notes")
-    write_csv(path, [*scores, "notes"], rows)
+    scores = dict.fromkeys(column for row in rows for column in row if column not in ("seen", "notes"))
+    write_csv(path, [*scores, "seen", "notes"], rows)
 
 
 def _output_and_input_means(images: Sequence[ScoredImage]) -> dict[str, Any]:
@@ -81,4 +84,4 @@ def _row_from(image: ScoredImage) -> dict[str, Any]:
         if scores:
             row |= {prefix + metric: value for metric, value in scores.values.items()}
             notes += [f"{prefix}{metric}: {reason}" for metric, reason in scores.reasons.items()]
-    return row | {"notes": NOTE_SEPARATOR.join(notes)}
+    return row | {"seen": image.seen, "notes": NOTE_SEPARATOR.join(notes)}

@@ -23,6 +23,9 @@ def print_results(results: dict[str, Any]) -> None:
     console.print(printable(f"{title}: {counted(results['image_count'], 'image')} ({protocol})"), soft_wrap=True)
     for table in _tables(results):
         console.print(table)
+    if seen := results.get("duplicates_in_training"):
+        rest = f"; unseen gives the other {results['image_count'] - seen}" if results.get("unseen") else ""
+        console.print(f"The model was trained on {seen} of these images, or on copies of them{rest}.", soft_wrap=True)
     for metric, reasons in results.get("undefined", {}).items():
         for reason, names in reasons.items():
             shown = name_some(names, _NAMES_SHOWN)
@@ -42,11 +45,13 @@ def counted(count: int, noun: str) -> str:
 def _tables(results: dict[str, Any]) -> Iterator[Table]:
     scores, before = results["scores"], results["input_scores"]
     means = {"input": before, "output": scores} if before else {"mean": scores}
+    if unseen := results.get("unseen"):
+        means |= {"unseen input": unseen["input_scores"], "unseen": unseen["scores"]}
     yield _table(
         scores,
         {
             "better": ["lower" if metric in LOWER_IS_BETTER else "higher" for metric in scores],
-            **{heading: _means(summary, scores) for heading, summary in means.items()},
+            **{heading: _means(summary, scores) for heading, summary in means.items() if summary},
             "undefined": [str(score["undefined"]) for score in scores.values()],
         },
     )

@@ -1,7 +1,7 @@
 """Scoring a model on test images: one process, full precision, so that every image counts exactly once."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -30,8 +30,9 @@ def score_network(
     device: torch.device,
     pictures: Path | None,
     batches: int,
+    seen: Container[str],
 ) -> tuple[list[ScoredImage], float]:
-    """Each image's scores beside those of its input, and the network's seconds per image."""
+    """Each image's scores beside those of its input, and the network's seconds per image. `seen` names items."""
     network.eval().to(device)
     scored: list[ScoredImage] = []
     seconds = 0.0
@@ -48,7 +49,8 @@ def score_network(
             name = batch["name"][index]
             # `uie score` sees references but not always inputs, and reports join the two by fingerprint.
             identity = fingerprint(inputs[index] if references is None else quantise(references[index]))
-            scored.append(ScoredImage(name, identity, batch["group"][index] or None, after, before))
+            group = batch["group"][index] or None
+            scored.append(ScoredImage(name, identity, group, after, before, batch["item"][index] in seen))
             for kind, images in (("input", inputs), ("output", outputs), ("reference", references)):
                 if pictures is not None and images is not None:
                     write_png(quantise(images[index]), (pictures / kind / name).with_suffix(".png"))

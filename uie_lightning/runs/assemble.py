@@ -15,7 +15,6 @@ from omegaconf import DictConfig, OmegaConf
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.errors import UserError
 from uie_lightning.losses.weighted import WeightedLoss
-from uie_lightning.results.leaks import seen_among, without
 from uie_lightning.runs.naming import method_label
 from uie_lightning.training.base import EnhancementModule
 from uie_lightning.weights.onnx_network import OnnxNetwork
@@ -77,14 +76,13 @@ def model_to_train(config: DictConfig, data: EnhancementDataModule) -> StoredMod
                 raise UserError(f"{config.init_from} has {key}={parent.arguments.get(key)}, which fine-tuning keeps")
         model = replace(parent, method=model.method)
     test = data.fingerprints(data.split.test)
-    unseen = without(test, seen_among(test, model.trained_on), data.source.name)
     used = data.fingerprints(data.split.train + data.split.val).values()
     return replace(
         model,
         image_size=data.image_size,
         seed=config.seed,
         trained_on=sorted({*model.trained_on, *(picture for hashes in used for picture in hashes)}),
-        split={"dataset": data.source.name, "test": {name: test[name][0] for name in unseen}},
+        split={"dataset": data.source.name, "test": {name: hashes[0] for name, hashes in test.items()}},
     )
 
 

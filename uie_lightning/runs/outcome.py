@@ -9,7 +9,6 @@ from lightning import Trainer
 from omegaconf import DictConfig
 
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.errors import name_some
 from uie_lightning.metrics.names import FULL_REFERENCE, NO_REFERENCE
 from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.networks.cost import count_multiply_adds, count_parameters
@@ -59,7 +58,7 @@ def score_and_record(
         reuse_freed_memory()
     with fast_layers(model.network) if fast else nullcontext():
         images, seconds = score_network(
-            model.network, loader, scorer, device=device, pictures=pictures, batches=batches
+            model.network, loader, scorer, device=device, pictures=pictures, batches=batches, seen=set(selection.seen)
         )
     kinds = [kind for kind in ("input", "output", "reference") if (folder / "pictures" / kind).is_dir()]
     is_countable = not isinstance(model.network, OnnxNetwork)
@@ -67,8 +66,6 @@ def score_and_record(
         "seed": model.seed,
         "subset": data.source.is_subset or selection.is_partial or batches < len(loader),
         "own_split": selection.own_split,
-        "duplicates_in_training": len(selection.duplicates),
-        "excluded_as_trained_on": selection.excluded,
         **data.source.notes,
         "parameters": count_parameters(model.network) if is_countable else None,
         "multiply_adds": count_multiply_adds(model.network, data.image_size or 256) if is_countable else None,
@@ -96,8 +93,6 @@ def _label(model: StoredModel, dataset: str) -> str:
 
 def show(results: dict[str, Any], folder: Path) -> None:
     print_results(results)
-    if excluded := results["excluded_as_trained_on"]:
-        print(f"Left out, as the model was trained on them ({len(excluded)}): {name_some(excluded)}")
     if flawed := results.get("flawed_depth_maps"):
         print(f"Scenes left out for a flawed depth map: {flawed}")
     print(f"Results:  {folder}")
