@@ -1,5 +1,8 @@
 """Correcting the frames of one clip."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -8,10 +11,32 @@ from uie_lightning.enhance.pixels import blend
 from uie_lightning.enhance.smoothing import SmoothedEstimates
 from uie_lightning.media.photo import turn_as_stored, turn_upright
 from uie_lightning.media.video_frames import Planes
+from uie_lightning.media.video_writer import transcode
 
 _GAIN_CELL = 16
 _GAIN_WINDOW = (33, 9)
 _MAX_GAIN = 6
+
+
+def correct_clip(
+    source: Path,
+    target: Path,
+    corrector: Corrector,
+    *,
+    strength: float = 1.0,
+    native: bool = False,
+    crf: int,
+    preset: str,
+    on_frame: Callable[[float], object] = lambda seconds: None,
+) -> list[str]:
+    """Write the corrected clip, whole or not at all. Returns a warning for each thing that could not be kept."""
+    correct = FrameCorrector(corrector, strength=strength, native=native)
+
+    def change(planes: Planes) -> None:
+        correct(planes)
+        on_frame(planes.seconds)
+
+    return transcode(source, target, change, crf=crf, preset=preset)
 
 
 class FrameCorrector:

@@ -32,6 +32,8 @@ class Photo:
     xmp: bytes | None = None
     dpi: tuple[float, float] | None = None
     lossless: bool = False
+    # What the file holds that a written copy will not, as warnings for the user.
+    losses: tuple[str, ...] = ()
 
 
 def split_channels(samples: np.ndarray, **details: Any) -> Photo:

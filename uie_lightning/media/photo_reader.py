@@ -12,9 +12,9 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from uie_lightning.errors import UserError, import_extra
 from uie_lightning.media.photo import Photo, split_channels, turn_upright
 from uie_lightning.media.profiles import colour_model, refuse_hdr
+from uie_lightning.media.suffixes import RAW_SUFFIXES
 
 MAX_PIXELS = 250_000_000
-RAW_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"})
 
 _PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "PPM", "GIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"mif1", b"msf1")
