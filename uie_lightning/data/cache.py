@@ -45,6 +45,16 @@ def cached(
     return values.reshape(shape)
 
 
+def file_digest(path: Path) -> bytes:
+    """The SHA-256 of the file's bytes, which are read again only when the file has been touched."""
+
+    def compute() -> np.ndarray:
+        with path.open("rb") as file:
+            return np.frombuffer(hashlib.file_digest(file, "sha256").digest(), np.uint8)
+
+    return cached(path, "sha256", (32,), np.uint8, compute).tobytes()
+
+
 def load_image(path: Path, size: int | None) -> np.ndarray:
     """A uint8 3×size×size image, which must not be changed. Whole images are too large to be worth keeping."""
     if size is None:

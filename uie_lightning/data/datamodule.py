@@ -1,5 +1,6 @@
 """The LightningDataModule of every dataset: it splits a source and serves the parts."""
 
+import hashlib
 import os
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
 from uie_lightning.data.batches import collate
-from uie_lightning.data.cache import cached, load_image
+from uie_lightning.data.cache import cached, file_digest, load_image
 from uie_lightning.data.dataset import SampleDataset
 from uie_lightning.data.image_files import read_rgb
 from uie_lightning.data.source import Sample, Source
@@ -89,6 +90,11 @@ class EnhancementDataModule(LightningDataModule):
             self._fingerprints.update(zip(unread, hashes, strict=True))
         return {name: self._fingerprints[name] for name in names}
 
+    def digests(self, names: Iterable[str] | None = None) -> dict[str, str]:
+        """For each item of the split, or each one named, a hash of the exact bytes of the files it is made from."""
+        names = sorted(self.split.train + self.split.val + self.split.test) if names is None else names
+        return {name: _digest(self.source.made_from(name)) for name in names}
+
     def describe(self) -> str:
         train, val, test = (len(names) * self.source.variants for names in astuple(self.split))
         return f"{self.source.name} ({train} training, {val} validation and {test} test images)"
@@ -157,3 +163,7 @@ class EnhancementDataModule(LightningDataModule):
             return list(bytes.fromhex(fingerprint(torch.as_tensor(read(path, _FINGERPRINT_SIDE)))))
 
         return cached(path, "fingerprint", (FINGERPRINT_BYTES,), "uint8", compute).tobytes().hex()
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(map(file_digest, paths))).hexdigest()

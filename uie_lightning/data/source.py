@@ -31,5 +31,9 @@ class Source(ABC):
     notes: dict[str, int]
     """Counts to record with the results."""
 
+    def made_from(self, name: str) -> tuple[Path, ...]:
+        """Every file that the item's samples depend on."""
+        return self.files[name]
+
     @abstractmethod
     def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample: ...

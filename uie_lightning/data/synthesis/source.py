@@ -55,6 +55,10 @@ class SyntheticSource(Source):
         self.variants = len(water)
         self.nearest, self.farthest = nearest, farthest
 
+    def made_from(self, name: str) -> tuple[Path, ...]:
+        scene = self.scenes[name]
+        return tuple(filter(None, (scene.image, scene.depth, scene.sensor_depth)))
+
     def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample:
         """The scene as `target`, each pixel's `distance` in metres, and the coefficients of the water."""
         kind, bounds = self.water_types[variant]
