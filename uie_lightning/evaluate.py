@@ -7,7 +7,8 @@ from uie_lightning.networks.cost import count_parameters
 from uie_lightning.runs import assemble
 from uie_lightning.runs.entry import run_command
 from uie_lightning.runs.folder import claim_folder
-from uie_lightning.runs.outcome import build_scorer, score_and_record, show
+from uie_lightning.runs.outcome import score_and_record, show
+from uie_lightning.runs.scorer import build_scorer
 from uie_lightning.weights.store import load_model
 
 

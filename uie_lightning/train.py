@@ -11,7 +11,8 @@ from uie_lightning.runs.entry import run_command
 from uie_lightning.runs.fitting import fit
 from uie_lightning.runs.folder import claim_folder, claim_split
 from uie_lightning.runs.launching import devices_for
-from uie_lightning.runs.outcome import build_scorer, score_and_record, show
+from uie_lightning.runs.outcome import score_and_record, show
+from uie_lightning.runs.scorer import build_scorer
 from uie_lightning.runs.tracking import log_outcome, tracked
 from uie_lightning.weights.store import model_digest
 

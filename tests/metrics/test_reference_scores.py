@@ -14,9 +14,9 @@ from uie_lightning.data.image_files import read_rgb
 from uie_lightning.metrics.brisque import brisque
 from uie_lightning.metrics.ciede2000 import ciede2000, colour_difference
 from uie_lightning.metrics.fidelity import psnr, ssim
-from uie_lightning.metrics.names import NO_REFERENCE
 from uie_lightning.metrics.niqe import niqe
 from uie_lightning.metrics.scoring import Scorer
+from uie_lightning.metrics.table import NO_REFERENCE
 from uie_lightning.metrics.uciqe import uciqe
 from uie_lightning.metrics.uiqm import uiqm_with_parts
 from uie_lightning.results.folder_scoring import score_folder

@@ -1,4 +1,5 @@
 import math
+import pickle
 import subprocess
 import sys
 
@@ -8,8 +9,8 @@ import torch
 from uie_lightning import metrics
 from uie_lightning.bench.scoring import textured_images
 from uie_lightning.errors import UserError
-from uie_lightning.metrics.names import FULL_REFERENCE, NO_REFERENCE
 from uie_lightning.metrics.scoring import Scorer
+from uie_lightning.metrics.table import FULL_REFERENCE, NO_REFERENCE
 
 UNFITTED = (*FULL_REFERENCE, "uiqm", "uicm", "uism", "uiconm", "uciqe")
 
@@ -132,7 +133,7 @@ def test_a_gpu_gives_the_same_scores():
 def test_a_20_megapixel_photo_takes_under_3_gb(shared_data):
     script = """
 import pathlib, torch
-from uie_lightning.metrics.names import NO_REFERENCE
+from uie_lightning.metrics.table import NO_REFERENCE
 from uie_lightning.metrics.scoring import Scorer
 (scores,) = Scorer(names=NO_REFERENCE)(torch.randint(256, (1, 3, 3650, 5480), dtype=torch.uint8))
 assert not scores.reasons
@@ -140,3 +141,15 @@ print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0
 """
     kibibytes = int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
     assert kibibytes * 1024 < 3e9
+
+
+def test_torchmetrics_classes_survive_pickling_and_keep_their_variant():
+    images, metric = textured_images(2, 40, 40), pickle.loads(pickle.dumps(metrics.UISM(variant="luma")))
+    wanted = [scores.values["uism"] for scores in Scorer(names=["uism"], uiqm_variant="luma")(images)]
+    assert type(metric) is metrics.UISM and metric(images).item() == pytest.approx(sum(wanted) / 2)
+    assert metric(images) != metrics.UISM()(images)
+
+
+def test_the_table_and_the_results_are_read_without_torch():
+    script = "import sys, uie_lightning.metrics.table, uie_lightning.metrics.results; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

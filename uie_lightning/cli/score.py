@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from uie_lightning.errors import UserError
-from uie_lightning.metrics import names
+from uie_lightning.metrics import table
 
 CSV_COLUMNS = ("name", "psnr", "ssim", "uiqm", "uciqe", "niqe", "brisque")
 
@@ -26,8 +26,8 @@ def score(
     dataset: Annotated[
         str | None, typer.Option(help="The test set's label.", show_default="the name of --input or --reference")
     ] = None,
-    uiqm_variant: Annotated[names.UiqmVariant, typer.Option(help="See docs/metrics.md.")] = names.DEFAULT_UIQM,
-    uciqe_variant: Annotated[names.UciqeVariant, typer.Option(help="See docs/metrics.md.")] = names.DEFAULT_UCIQE,
+    uiqm_variant: Annotated[table.UiqmVariant, typer.Option(help="See docs/metrics.md.")] = table.DEFAULT_UIQM,
+    uciqe_variant: Annotated[table.UciqeVariant, typer.Option(help="See docs/metrics.md.")] = table.DEFAULT_UCIQE,
     params: Annotated[
         Path | None, typer.Option(help="NIQE's and BRISQUE's parameters.", show_default="iqa-params in the data folder")
     ] = None,
@@ -53,7 +53,7 @@ def score(
     from uie_lightning.results.folder_scoring import score_folder
     from uie_lightning.results.table import print_results, printable
 
-    every = names.FULL_REFERENCE + names.NO_REFERENCE
+    every = table.FULL_REFERENCE + table.NO_REFERENCE
     scorer = Scorer(names=every, uiqm_variant=uiqm_variant, uciqe_variant=uciqe_variant, params_dir=params)
     scores = score_folder(folder, scorer, references=reference, inputs=inputs, size=size)
     for line in [f"not used: {line}" for line in scores.unused] + [f"left out: {line}" for line in scores.faults]:

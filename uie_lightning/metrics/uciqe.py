@@ -10,7 +10,7 @@ from torch import Tensor
 
 from uie_lightning.metrics.batches import PIXELS_AT_ONCE, histograms, per_image
 from uie_lightning.metrics.lab import XYZ_D50, lab_from_srgb
-from uie_lightning.metrics.names import DEFAULT_UCIQE, UciqeVariant
+from uie_lightning.metrics.table import DEFAULT_UCIQE, UciqeVariant
 
 
 def uciqe(images: Tensor, *, variant: UciqeVariant = DEFAULT_UCIQE) -> Tensor:

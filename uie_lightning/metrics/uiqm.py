@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 
 from uie_lightning.metrics.batches import histograms, per_image, undefined
 from uie_lightning.metrics.filters import filter_whole_windows
-from uie_lightning.metrics.names import DEFAULT_UIQM, UiqmVariant
+from uie_lightning.metrics.table import DEFAULT_UIQM, UiqmVariant
 
 
 class Definition(NamedTuple):

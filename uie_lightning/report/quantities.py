@@ -3,38 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from uie_lightning.metrics.names import LOWER_IS_BETTER
+from uie_lightning.metrics import table
+from uie_lightning.metrics.table import Metric as Metric
 
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    title: str
-    digits: int
-
-    @property
-    def higher_is_better(self) -> bool:
-        return self.name not in LOWER_IS_BETTER
-
-    @property
-    def sign(self) -> int:
-        """Multiplies a score, or a difference, into one where more is better."""
-        return 1 if self.higher_is_better else -1
-
-    def text(self, value: float, *, signed: bool = False) -> str:
-        return f"{value:{'+' if signed else ''}.{self.digits}f}"
-
-
-# In order of precedence: the first that a test set has decides its leader and its worst cases.
-METRICS = (
-    Metric("psnr", "PSNR", 2),
-    Metric("ssim", "SSIM", 3),
-    Metric("ciede2000", "CIEDE2000", 2),
-    Metric("uiqm", "UIQM", 3),
-    Metric("uciqe", "UCIQE", 3),
-    Metric("niqe", "NIQE", 2),
-    Metric("brisque", "BRISQUE", 2),
-)
+METRICS = tuple(metric for metric in table.METRICS.values() if not metric.part_of)
 
 
 def count_text(count: float) -> str:

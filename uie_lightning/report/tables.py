@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from uie_lightning.metrics.names import FULL_REFERENCE
+from uie_lightning.metrics.table import FULL_REFERENCE
 from uie_lightning.report.benchmarks import INPUT_LABEL, Benchmark, Method
 from uie_lightning.report.differences import difference
 from uie_lightning.report.published import PublishedTable

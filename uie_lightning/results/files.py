@@ -11,6 +11,9 @@ from typing import Any
 from uie_lightning.media.atomic import atomic_path
 from uie_lightning.media.csv_files import write_csv
 from uie_lightning.metrics.results import FORMAT_VERSION, INPUT_PREFIX, NOTE_SEPARATOR, ImageScores, ScoredImage
+from uie_lightning.metrics.table import METRICS, Metric
+
+_DESCRIPTION = ("title", "higher_is_better", "digits", "needs", "definition")
 
 
 def write_results(
@@ -21,8 +24,9 @@ def write_results(
     dataset: str,
     protocol: dict[str, Any],
     details: dict[str, Any],
+    metrics: Sequence[Metric] = (),
 ) -> dict[str, Any]:
-    results = {"method": method, "dataset": dataset, **summarise(images, protocol=protocol), **details}
+    results = {"method": method, "dataset": dataset, **summarise(images, protocol=protocol, metrics=metrics), **details}
     write_per_image(folder / "per_image.csv", images)
     # Last, as its presence marks the folder as finished.
     with atomic_path(folder / "results.json") as temporary:
@@ -30,8 +34,10 @@ def write_results(
     return results
 
 
-def summarise(images: Sequence[ScoredImage], *, protocol: dict[str, Any]) -> dict[str, Any]:
-    """The part of results.json that follows from the images."""
+def summarise(
+    images: Sequence[ScoredImage], *, protocol: dict[str, Any], metrics: Sequence[Metric] = ()
+) -> dict[str, Any]:
+    """The part of results.json that follows from the images. Of `metrics`, those not in the table are described."""
     fingerprints = "\n".join(sorted(image.fingerprint for image in images))
     groups = dict.fromkeys(image.group for image in images if image.group)
     unseen = [image for image in images if not image.seen]
@@ -40,6 +46,11 @@ def summarise(images: Sequence[ScoredImage], *, protocol: dict[str, Any]) -> dic
         "image_count": len(images),
         "test_set": hashlib.sha256(fingerprints.encode()).hexdigest()[:16],
         "protocol": protocol,
+        "extra_metrics": {
+            metric.name: {key: getattr(metric, key) for key in _DESCRIPTION}
+            for metric in metrics
+            if metric.name not in METRICS
+        },
         **_output_and_input_means(images),
         "duplicates_in_training": len(images) - len(unseen),
         "unseen": _output_and_input_means(unseen) if 0 < len(unseen) < len(images) else None,

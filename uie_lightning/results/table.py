@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from uie_lightning.errors import name_some
-from uie_lightning.metrics.names import LOWER_IS_BETTER
+from uie_lightning.metrics.results import metrics_of
 
 _NAMES_SHOWN = 5
 # What fits in 80 columns.
@@ -47,10 +47,11 @@ def _tables(results: dict[str, Any]) -> Iterator[Table]:
     means = {"input": before, "output": scores} if before else {"mean": scores}
     if unseen := results.get("unseen"):
         means |= {"unseen input": unseen["input_scores"], "unseen": unseen["scores"]}
+    better = {metric.name: "higher" if metric.higher_is_better else "lower" for metric in metrics_of(results)}
     yield _table(
         scores,
         {
-            "better": ["lower" if metric in LOWER_IS_BETTER else "higher" for metric in scores],
+            "better": [better[metric] for metric in scores],
             **{heading: _means(summary, scores) for heading, summary in means.items() if summary},
             "undefined": [str(score["undefined"]) for score in scores.values()],
         },

@@ -6,31 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from lightning import Trainer
-from omegaconf import DictConfig
 
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.metrics.names import FULL_REFERENCE, NO_REFERENCE
 from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.networks.cost import count_multiply_adds, count_parameters
 from uie_lightning.results.files import write_results
 from uie_lightning.results.leaks import select_test_images
 from uie_lightning.results.table import print_results
 from uie_lightning.results.testing import score_network
-from uie_lightning.runs.assemble import plain
 from uie_lightning.runs.provenance import provenance
 from uie_lightning.speed.hardware import reuse_freed_memory
 from uie_lightning.speed.layers import fast_layers
 from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.store import StoredModel
-
-
-def build_scorer(node: DictConfig) -> Scorer:
-    return Scorer(
-        names=FULL_REFERENCE + NO_REFERENCE if node.names == "all" else plain(node.names),
-        uiqm_variant=node.uiqm_variant,
-        uciqe_variant=node.uciqe_variant,
-        params_dir=Path(node.params_dir).expanduser() if node.params_dir else None,
-    )
 
 
 def score_and_record(
@@ -82,6 +70,7 @@ def score_and_record(
         dataset=data.source.name,
         protocol=protocol,
         details=recorded,
+        metrics=scorer.metrics,
     )
 
 
