@@ -82,3 +82,13 @@ def test_damaged_files(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UserError, match=f"{name}.*damaged"):
         load_model(tmp_path / name)
+
+
+def test_a_compact_file_is_smaller_and_keeps_every_fingerprint(model, tmp_path):
+    model = replace(model, trained_on=[f"{number:064x}" for number in range(100)])
+    save_weights(model, tmp_path / "full.safetensors")
+    save_weights(model, tmp_path / "compact.safetensors", compact=True)
+    loaded = load_model(tmp_path / "compact.safetensors")
+    assert loaded.trained_on == model.trained_on
+    torch.testing.assert_close(loaded.network.state_dict(), model.network.state_dict(), rtol=1e-3, atol=1e-6)
+    assert (tmp_path / "compact.safetensors").stat().st_size < 0.75 * (tmp_path / "full.safetensors").stat().st_size

@@ -4,6 +4,7 @@ import hashlib
 import json
 import pickle
 import warnings
+from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from torch import Tensor, nn
 
 from uie_lightning import networks
 from uie_lightning.errors import UserError
+from uie_lightning.imaging.fingerprint import FINGERPRINT_BYTES
 from uie_lightning.media.atomic import atomic_path
 from uie_lightning.weights.build import build_network
 from uie_lightning.weights.onnx_network import OnnxNetwork
@@ -49,11 +51,18 @@ def load_model(name_or_path: str | Path, *, network: str | None = None) -> Store
     return StoredModel(network=build_network(record, state, path, network), **vars(record))
 
 
-def save_weights(model: StoredModel, path: Path) -> None:
-    """Write the network and its record, without any training state, as safetensors."""
+def save_weights(model: StoredModel, path: Path, *, compact: bool = False) -> None:
+    """Write the network and its record, without any training state, as safetensors.
+
+    `compact` rounds the weights to half precision, and joins the training fingerprints into one Base64 string.
+    """
     state = {name: tensor.cpu().contiguous() for name, tensor in model.network.state_dict().items()}
+    plain = model.to_plain()
+    if compact:
+        state = {name: tensor.half() if tensor.is_floating_point() else tensor for name, tensor in state.items()}
+        plain["trained_on"] = b64encode(bytes.fromhex("".join(model.trained_on))).decode()
     with atomic_path(path) as partial:
-        partial.write_bytes(save(state, metadata={RECORD_KEY: json.dumps(model.to_plain())}))
+        partial.write_bytes(save(state, metadata={RECORD_KEY: json.dumps(plain)}))
 
 
 def model_digest(model: StoredModel) -> str:
@@ -92,6 +101,8 @@ def _read_weights(path: Path) -> tuple[object, dict[str, Tensor]]:
         with safe_open(path, framework="pt") as file:
             names = file.keys()
             plain = json.loads((file.metadata() or {}).get(RECORD_KEY, "null"))
+            if isinstance(plain, dict) and isinstance(joined := plain.get("trained_on"), str):
+                plain["trained_on"] = b64decode(joined, validate=True).hex(" ", -FINGERPRINT_BYTES).split()
             return plain, {name: file.get_tensor(name) for name in names}
-    except (SafetensorError, json.JSONDecodeError) as error:
+    except (SafetensorError, ValueError) as error:
         raise UserError(f"{path}: damaged, or not a safetensors file") from error
