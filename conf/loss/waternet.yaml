@@ -8,4 +8,3 @@ l1:
   weight: 1.0
 perceptual:
   weight: 0.05
-  normalisation: bytes

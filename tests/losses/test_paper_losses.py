@@ -70,3 +70,11 @@ def test_unreadable_weights_stop_the_run_and_name_the_overrides(tmp_path):
     (tmp_path / "broken.pth").write_text("not weights")
     with pytest.raises(UserError, match=r"broken\.pth.*loss\.perceptual\.backbone=.*loss\.perceptual\.weight=0"):
         PerceptualLoss(backbone="resnet18", weights_file=str(tmp_path / "broken.pth"))
+
+
+def test_the_frozen_backbone_follows_its_module_but_is_not_among_what_ddp_sends():
+    loss = PerceptualLoss(backbone="resnet10t", pretrained=False)
+    images = torch.rand(2, 1, 3, 32, 32)
+    single = loss(*images)
+    assert not [*loss.buffers(), *loss.parameters(), *loss.state_dict()]
+    assert torch.nn.Sequential(loss).double()[0](*images.double()).item() == pytest.approx(single.item(), rel=1e-3)

@@ -1,7 +1,7 @@
 """The distance between two images' features in a frozen, pretrained timm network."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -14,7 +14,7 @@ from uie_lightning.errors import UserError
 
 _DISTANCES = {"l1": nn.functional.l1_loss, "mse": nn.functional.mse_loss}
 # The mean and spread that each recipe takes from images in [0, 1]; "backbone" uses those the weights were trained with.
-_NORMALISATIONS = {"signed": (0.5, 0.5), "unit": (0.0, 1.0), "bytes": (0.0, 1 / 255)}
+_NORMALISATIONS = {"signed": (0.5, 0.5), "unit": (0.0, 1.0)}
 
 
 class VGGLayers(nn.Module):
@@ -49,9 +49,6 @@ class VGGLayers(nn.Module):
 class PerceptualLoss(nn.Module):
     """`layers` names VGG layers. Any other backbone gives as many of its deepest stages in their place."""
 
-    mean: Tensor
-    spread: Tensor
-
     def __init__(
         self,
         *,
@@ -61,7 +58,7 @@ class PerceptualLoss(nn.Module):
         layers: Sequence[str] = ("relu5_4",),
         layer_weights: Sequence[float] = (1.0,),
         distance: Literal["l1", "mse"] = "mse",
-        normalisation: Literal["backbone", "signed", "unit", "bytes"] = "backbone",
+        normalisation: Literal["backbone", "signed", "unit"] = "backbone",
     ) -> None:
         super().__init__()
         if len(layers) != len(layer_weights):
@@ -79,9 +76,14 @@ class PerceptualLoss(nn.Module):
             self.features = network = build(features_only=True, out_indices=stages)
         trained_with = network.pretrained_cfg["mean"], network.pretrained_cfg["std"]
         mean, spread = trained_with if normalisation == "backbone" else _NORMALISATIONS[normalisation]
-        self.register_buffer("mean", torch.tensor(mean).view(-1, 1, 1), persistent=False)
-        self.register_buffer("spread", torch.tensor(spread).view(-1, 1, 1), persistent=False)
+        self.mean, self.spread = (torch.tensor(values).view(-1, 1, 1) for values in (mean, spread))
         _turn_into_constants(self.features.eval())
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Every change of device or type passes through here, and PyTorch does not know of the constants."""
+        for module in self.modules():
+            vars(module).update({name: fn(value) for name, value in vars(module).items() if isinstance(value, Tensor)})
+        return super()._apply(fn, recurse)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -115,8 +117,8 @@ def _pretrained(backbone: str, weights_file: str | None, **options: Any) -> Any:
 
 
 def _turn_into_constants(network: nn.Module) -> None:
-    """Non-persistent buffers follow a module between devices, but reach no optimiser and no checkpoint."""
+    """Plain attributes reach no optimiser and no checkpoint, and DDP does not broadcast them at every step."""
     for module in network.modules():
         for name, tensor in [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]:
             delattr(module, name)
-            module.register_buffer(name, tensor.detach(), persistent=False)
+            setattr(module, name, tensor.detach())
