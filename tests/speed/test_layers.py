@@ -6,9 +6,23 @@ from torch import nn
 
 from uie_lightning.networks import DualAttentionNet, PCAFANet, UShapeTransformer
 from uie_lightning.networks.dual_attention.fusion_attention import SwinPair
-from uie_lightning.speed import hardware, winograd
+from uie_lightning.speed import hardware, layers, winograd
+from uie_lightning.speed.attention import FastWindowAttention
+from uie_lightning.speed.choices import exercising_shortcuts
 from uie_lightning.speed.inference import infer
 from uie_lightning.speed.layers import fast_layers
+
+
+@pytest.fixture(autouse=True)
+def every_shortcut():
+    with exercising_shortcuts():
+        yield
+
+
+@pytest.fixture(params=[True, False], ids=["any layout", "same layout"])
+def either_layout(request, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(layers, "_FASTER", layers._FASTER_IN_ANY_LAYOUT)
 
 
 def output_and_gradients(network, features):
@@ -33,11 +47,14 @@ def winograd_calls(monkeypatch):
 
 
 @pytest.mark.parametrize("shape", [(1, 32, 32), (3, 19, 30), (2, 70, 131), (1, 3, 1100), (300, 3, 3)])
-@pytest.mark.parametrize(("padding", "mode"), [(1, "zeros"), (1, "reflect"), (0, "zeros"), ("same", "replicate")])
+@pytest.mark.parametrize(
+    ("padding", "mode"),
+    [(1, "zeros"), (1, "reflect"), (0, "zeros"), ("same", "replicate"), ((2, 1), "circular"), ((7, 0), "zeros")],
+)
 def test_winograd_gives_the_convolution_and_its_gradients(winograd_calls, shape, padding, mode):
     torch.manual_seed(0)
-    layer = nn.Conv2d(64, 72, 3, padding=padding, padding_mode=mode)
-    assert_fast_equals_plain(layer, torch.randn(shape[0], 64, *shape[1:]))
+    layer = nn.Conv2d(16, 24, 3, padding=padding, padding_mode=mode)
+    assert_fast_equals_plain(layer, torch.randn(shape[0], 16, *shape[1:]))
     assert winograd_calls
 
 
@@ -46,20 +63,38 @@ class FunctionalNorm(nn.Module):
         return nn.functional.instance_norm(features)
 
 
-@pytest.mark.parametrize(
-    ("norm", "own"),
-    [
-        (FunctionalNorm(), False),
-        (nn.InstanceNorm2d(64), True),
-        (nn.GroupNorm(64, 64), True),
-        (nn.BatchNorm2d(64), True),
-    ],
-)
-def test_one_image_gets_the_right_gradient_through_a_norm(norm, own):
+@pytest.mark.parametrize("norm", [nn.InstanceNorm2d(16), nn.GroupNorm(16, 16), nn.BatchNorm2d(16)])
+def test_one_image_gets_the_right_gradient_through_a_norm(either_layout, norm):
     torch.manual_seed(0)
-    kind = type("Own", (nn.Sequential,), {"__module__": "uie_lightning.networks"}) if own else nn.Sequential
-    network = kind(nn.Conv2d(64, 64, 3, bias=False), norm, nn.Conv2d(64, 64, 3))
-    assert_fast_equals_plain(network, torch.randn(1, 64, 36, 36))
+    network = nn.Sequential(nn.Conv2d(16, 16, 3, bias=False), norm, nn.SiLU(inplace=True), nn.Conv2d(16, 16, 3))
+    assert_fast_equals_plain(network, torch.randn(1, 16, 20, 20))
+
+
+class NewNetwork(nn.Sequential):
+    __module__ = "uie_lightning.networks.new"
+
+    def forward(self, features):
+        halves = [self[2](half) for half in self[1](self[0](features)).chunk(2, dim=1)]
+        return torch.cat([half.view(len(half), -1) for half in halves])
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_a_new_network_in_the_package_keeps_its_layout(winograd_calls, batch):
+    torch.manual_seed(0)
+    network = NewNetwork(nn.Conv2d(16, 32, 3, bias=False), FunctionalNorm(), nn.Conv2d(16, 16, 3))
+    assert_fast_equals_plain(network, torch.randn(batch, 16, 20, 20))
+    assert len(winograd_calls) == 3
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("padding", [(3, 3), (0, 4), (1, 0)])
+def test_reflection_needs_no_kernel_of_pytorchs(either_layout, monkeypatch, layout, padding):
+    layer = nn.Conv2d(4, 4, 3, padding=padding, padding_mode="reflect")
+    features = torch.randn(2, 4, 4, 5).contiguous(memory_format=layout)
+    assert_fast_equals_plain(layer, features)
+    monkeypatch.delattr(nn.functional, "pad")
+    with fast_layers(layer):
+        assert layer(features).is_contiguous(memory_format=layout)
 
 
 def test_a_frozen_layer_passes_the_gradient_on(winograd_calls):
@@ -81,8 +116,11 @@ def test_a_picture_head_goes_by_columns(kernel):
     assert_fast_equals_plain(nn.Conv2d(32, 3, kernel, padding=3, padding_mode="reflect"), torch.randn(2, 32, 11, 14))
 
 
+@pytest.mark.parametrize("as_on_cuda", [False, True])
 @pytest.mark.parametrize(("batch", "height", "width"), [(1, 8, 8), (3, 24, 40)])
-def test_window_attention_equals_timms(batch, height, width):
+def test_window_attention_equals_timms(monkeypatch, as_on_cuda, batch, height, width):
+    if as_on_cuda:
+        monkeypatch.setattr(FastWindowAttention, "forward", FastWindowAttention.fused)
     torch.manual_seed(0)
     blocks = SwinPair(16, heads=8, window=8, mlp_ratio=1, drop_path=0)
     for block in blocks:
@@ -101,33 +139,31 @@ def test_a_users_network_keeps_its_layout_and_its_classes(winograd_calls):
 NETWORKS = {
     "pcafa": lambda: PCAFANet(width=16, blocks=2),
     "dual_attention": lambda: DualAttentionNet(width=64, stages=1, depth=1),
-    "ushape": lambda: UShapeTransformer(image_size=128, depth=1),
+    "ushape": lambda: UShapeTransformer(width=16, image_size=64, depth=1),
 }
 
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_whole_networks_give_the_same_picture(winograd_calls, name):
     torch.manual_seed(0)
-    network, images = NETWORKS[name]().eval(), torch.rand(1, 3, 128, 128)
+    network, images = NETWORKS[name]().eval(), torch.rand(1, 3, 64, 64)
     with torch.no_grad():
         torch.testing.assert_close(infer(network, images, full_precision=True), network(images), atol=5e-4, rtol=0)
     assert winograd_calls
 
 
-@pytest.mark.parametrize(("feature", "uses_winograd"), [("avx512_bf16", True), ("amx_bf16", False)])
-def test_bfloat16_is_used_where_the_processor_has_it(monkeypatch, winograd_calls, feature, uses_winograd):
+@pytest.mark.parametrize("feature", ["avx512_bf16", "amx_bf16"])
+def test_bfloat16_is_used_where_the_processor_has_it(monkeypatch, feature):
     torch.manual_seed(0)
     network, images = nn.Sequential(nn.Conv2d(3, 256, 1), nn.Conv2d(256, 512, 3)), torch.rand(1, 3, 32, 32)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     exact = infer(network, images)
-    winograd_calls.clear()
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {feature: True})
     assert 1e-4 < (infer(network, images) - exact).abs().max() < 0.05
-    assert bool(winograd_calls) == uses_winograd
     assert not hardware.gains_from_bfloat16(network[0], torch.device("cpu"))
 
 
 @pytest.mark.parametrize("groups", [2, 8])
-def test_group_norm_of_a_channels_last_batch(groups):
+def test_group_norm_of_a_channels_last_batch(either_layout, groups):
     features = torch.randn(3, 8, 9, 7).contiguous(memory_format=torch.channels_last)
     assert_fast_equals_plain(nn.GroupNorm(groups, 8), features)

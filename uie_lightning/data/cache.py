@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,18 +10,13 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from platformdirs import user_cache_dir
 
 from uie_lightning.data.image_files import read_rgb
 from uie_lightning.media.atomic import atomic_path
+from uie_lightning.media.cache_folder import cache_folder
 
-_DEFAULT_FOLDER = user_cache_dir("uie_lightning", appauthor=False)
 _LARGEST_IN_MEMORY = 128
 _KEPT_SECONDS = 30 * 24 * 3600
-
-
-def cache_folder() -> str:
-    return os.environ.get("UIE_CACHE_DIR") or _DEFAULT_FOLDER
 
 
 def cached(

@@ -42,4 +42,6 @@ class ImageNetwork(nn.Module):
 def resize(images: Tensor, height: int, width: int) -> Tensor:
     if images.shape[-2:] == (height, width):
         return images
+    # A CPU cannot antialias bfloat16.
+    images = images.float() if images.element_size() < 4 else images
     return functional.interpolate(images, size=(height, width), mode="bilinear", antialias=True)

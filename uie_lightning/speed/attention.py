@@ -9,17 +9,16 @@ import torch
 from timm.models.swin_transformer import WindowAttention
 from torch import Tensor
 from torch.autograd.function import once_differentiable
+from torch.nn import functional
 
 # The scores of one step take half a megabyte, which the second-level cache holds.
 _SCORES_AT_ONCE = 131_072
 
 
 class FastWindowAttention(WindowAttention):
-    @property  # type: ignore[misc]
-    def fused_attn(self) -> bool:
-        return self.qkv.weight.is_cuda
-
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        if x.is_cuda:
+            return self.fused(x, mask)
         if not x.is_cpu or torch.compiler.is_compiling() or (self.training and self.attn_drop.p):
             return super().forward(x, mask)
         # 3 × windows × heads × features × pixels: with pixels last, vector lanes are full however small the heads.
@@ -27,6 +26,17 @@ class FastWindowAttention(WindowAttention):
         with torch.autocast("cpu", enabled=False):
             attended = _Attention.apply(qkv[0] * self.scale, qkv[1], qkv[2], self._get_rel_pos_bias(), mask)
         return self.proj_drop(self.proj(attended.flatten(1, 2).mT.contiguous()))
+
+    def fused(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        """The fused kernels take only heads whose width is a multiple of 8, and zeros add nothing to a score."""
+        qkv = self.qkv(x).unflatten(2, (3, self.num_heads, -1))
+        width, bias = qkv.shape[-1], self._get_rel_pos_bias()
+        query, key, value = (functional.pad(qkv, (0, -width % 8)) if width % 8 else qkv).permute(2, 0, 3, 1, 4)
+        if mask is not None:
+            bias = (bias + mask[:, None]).repeat(len(x) // len(mask), 1, 1, 1)
+        dropout = self.attn_drop.p if self.training else 0.0
+        attended = functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
+        return self.proj_drop(self.proj(attended[..., :width].transpose(1, 2).flatten(2)))
 
 
 class _Attention(torch.autograd.Function):

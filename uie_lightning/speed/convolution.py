@@ -1,7 +1,8 @@
-"""`nn.Conv2d`, with a cheaper algorithm for the shapes that dominate enhancement networks."""
+"""`nn.Conv2d`, by whichever algorithm this machine does fastest."""
 
-from functools import reduce
-from typing import Any
+import math
+from collections.abc import Callable
+from functools import partial, reduce
 
 import torch
 from torch import Tensor, nn
@@ -9,42 +10,63 @@ from torch.nn import functional
 
 from uie_lightning.networks.baselines.equalised import EqualisedConv
 from uie_lightning.speed import winograd
+from uie_lightning.speed.choices import choose
+from uie_lightning.speed.padding import layout_of, pad
 
-# Below these, Winograd's transforms cost more than the multiplications that they save.
-_LEAST_CHANNELS, _LEAST_CHANNELS_IN_BFLOAT16, _LEAST_PIXELS = 64, 256, 512
+# Multiply-adds. A smaller task is over too soon to time, and a larger one is timed on a part of this size.
+_LEAST_TIMED, _MOST_TIMED = 2**27, 2**31
 
 
 class FastConv2d(nn.Conv2d):
-    """The output may be channels-last."""
+    """The output, and the gradient of the input, may be channels-last."""
+
+    keeps_layout = False
 
     def _conv_forward(self, features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         if torch.compiler.is_compiling() or features.ndim != 4 or weight.dtype != torch.float32:
             return super()._conv_forward(features, weight, bias)
-        if features.is_cuda and torch.is_autocast_enabled("cuda"):
+        was_contiguous = layout_of(features) == torch.contiguous_format
+        # A picture may come from another network, which knows nothing of this one's layout.
+        if was_contiguous and (self.keeps_layout or self.in_channels == 3):
+            features = _with_contiguous_gradient(features)
+        elif features.is_cuda and torch.is_autocast_enabled("cuda"):
             # The layout of tensor cores, to which cuDNN would otherwise convert, and back, at every layer.
             features = features.contiguous(memory_format=torch.channels_last)
-        if features.is_cpu and self.stride == self.dilation == (1, 1) and self.groups == 1:
-            if self.kernel_size == (3, 3) and self._suits_winograd(features):
-                # Its transforms would magnify the rounding of bfloat16.
-                with torch.autocast("cpu", enabled=False):
-                    padded = self._pad(features.float().contiguous(memory_format=torch.channels_last))
-                    return winograd.convolve(padded, weight, bias)
-            if self.out_channels <= 3 and self.in_channels >= 32 and self.kernel_size[1] >= 5:
-                return _convolve_by_columns(self._pad(features), weight, bias)
-        return super()._conv_forward(features, weight, bias)
+        output = _ALGORITHMS[self._algorithm(features, weight)](self, features, weight, bias)
+        return output.contiguous() if was_contiguous and self.keeps_layout else output
 
-    def _suits_winograd(self, features: Tensor) -> bool:
-        mixed = torch.is_autocast_enabled("cpu")
-        if mixed and torch.cpu.get_capabilities().get("amx_bf16"):
-            return False
-        least = _LEAST_CHANNELS_IN_BFLOAT16 if mixed else _LEAST_CHANNELS
-        return min(self.in_channels, self.out_channels) >= least and features[:, 0].numel() >= _LEAST_PIXELS
+    def _algorithm(self, features: Tensor, weight: Tensor) -> str:
+        if not features.is_cpu or self.stride != (1, 1) or self.dilation != (1, 1) or self.groups != 1:
+            return "direct"
+        is_mixed, channels = torch.is_autocast_enabled("cpu"), min(self.in_channels, self.out_channels)
+        pixels = features.numel() // self.in_channels
+        # A channel of Winograd's transforms is a vector lane, and 16 of them fill a register.
+        if self.kernel_size == (3, 3) and channels >= 16:
+            shortcut, is_likely = "winograd", channels >= 64 and pixels >= 512 and not is_mixed
+        elif self.out_channels <= 3 and self.kernel_size[1] > 1:
+            shortcut, is_likely = "columns", self.in_channels >= 32 and self.kernel_size[1] >= 5
+        else:
+            return "direct"
+        # Sizes within a factor of two share their choice.
+        pixels = 2 ** round(math.log2(max(1, min(pixels, max(_MOST_TIMED // weight.numel(), 4096)))))
+        needs = [torch.is_grad_enabled() and tensor.requires_grad for tensor in (features, weight)]
+        layout = layout_of(features)
+        task = (
+            f"{type(self).__name__} {list(weight.shape)}, {self.padding_mode}, {pixels} pixels, {layout}, "
+            f"mixed {is_mixed}, gradients {needs}"
+        )
+        trial = partial(self._try, pixels, layout, needs) if pixels * weight.numel() >= _LEAST_TIMED else None
+        return choose(task, ("direct", shortcut), guess=shortcut if is_likely else "direct", trial=trial)
 
-    def _pad(self, features: Tensor) -> Tensor:
-        if self.padding_mode == "reflect" and self.padding == (1, 1):
-            return _ReflectOnePixel.apply(features)
-        mode = "constant" if self.padding_mode == "zeros" else self.padding_mode
-        return functional.pad(features, self._reversed_padding_repeated_twice, mode)
+    def _try(self, pixels: int, layout: torch.memory_format, needs: list[bool], algorithm: str) -> None:
+        side = max(*self.kernel_size, 2 ** (pixels.bit_length() // 2))
+        shape = 1, self.in_channels, max(*self.kernel_size, pixels // side), side
+        inputs = torch.empty(shape, memory_format=layout).fill_(1), torch.ones(self.weight.shape)
+        wanted = [tensor.requires_grad_() for tensor, is_needed in zip(inputs, needs, strict=True) if is_needed]
+        output = _ALGORITHMS[algorithm](self, *inputs, None)
+        output = output.contiguous(memory_format=layout) if self.keeps_layout else output
+        if wanted:
+            torch.autograd.grad(output, wanted, output.detach())
 
 
 class FastEqualisedConv(EqualisedConv, FastConv2d):
@@ -52,37 +74,51 @@ class FastEqualisedConv(EqualisedConv, FastConv2d):
 
 
 class LayoutKeepingConv2d(FastConv2d):
-    """For users' networks, which may call `view` on a map, or a function that mishandles a channels-last gradient."""
+    """For any network, which may call `view` on a map, or a function that mishandles a channels-last gradient."""
 
-    def forward(self, features: Tensor) -> Tensor:
-        if not features.is_contiguous() or torch.compiler.is_compiling():
-            return super().forward(features)
+    keeps_layout = True
+
+
+class LayoutKeepingEqualisedConv(EqualisedConv, LayoutKeepingConv2d):
+    pass
+
+
+def _with_contiguous_gradient(features: Tensor) -> Tensor:
+    if features.requires_grad and torch.is_grad_enabled():
         features = features.view_as(features)
-        if features.requires_grad and torch.is_grad_enabled():
-            features.register_hook(lambda gradient: gradient.contiguous())
-        return super().forward(features).contiguous()
+        features.register_hook(lambda gradient: gradient.contiguous())
+    return features
 
 
-class _ReflectOnePixel(torch.autograd.Function):
-    """PyTorch's gradient of a reflection is several times slower on channels-last maps than on others."""
-
-    @staticmethod
-    def forward(context: Any, features: Tensor) -> Tensor:
-        return functional.pad(features, (1, 1, 1, 1), "reflect")
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:
-        folded = gradient.clone()
-        for lines in (folded.movedim(2, 0), folded.movedim(3, 0)):
-            lines[2] += lines[0]
-            lines[-3] += lines[-1]
-        return folded[..., 1:-1, 1:-1]
+def _padded(layer: nn.Conv2d, features: Tensor) -> Tensor:
+    return pad(features, layer._reversed_padding_repeated_twice, layer.padding_mode)
 
 
-def _convolve_by_columns(padded: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def _directly(layer: nn.Conv2d, features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if layer.padding_mode == "zeros":
+        return nn.Conv2d._conv_forward(layer, features, weight, bias)
+    return functional.conv2d(_padded(layer, features), weight, bias, layer.stride, 0, layer.dilation, layer.groups)
+
+
+def _by_winograd(layer: nn.Conv2d, features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    # Its transforms would magnify the rounding of bfloat16.
+    with torch.autocast("cpu", enabled=False):
+        return winograd.convolve(
+            features.float(), weight, bias, layer._reversed_padding_repeated_twice, layer.padding_mode
+        )
+
+
+def _by_columns(layer: nn.Conv2d, features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Three output channels leave most vector lanes idle, so each column of the kernel gets channels of its own."""
-    columns = weight.shape[3]
+    padded, columns = _padded(layer, features), weight.shape[3]
     width = padded.shape[3] - columns + 1
     parts = functional.conv2d(padded, weight.movedim(3, 0).flatten(0, 1)[..., None]).float().contiguous()
     output = reduce(torch.add, (part[..., left : left + width] for left, part in enumerate(parts.chunk(columns, 1))))
     return output if bias is None else output + bias[:, None, None]
+
+
+_ALGORITHMS: dict[str, Callable[[nn.Conv2d, Tensor, Tensor, Tensor | None], Tensor]] = {
+    "direct": _directly,
+    "winograd": _by_winograd,
+    "columns": _by_columns,
+}

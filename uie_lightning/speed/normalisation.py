@@ -12,14 +12,16 @@ from torch.nn import functional
 
 class FastGroupNorm(nn.GroupNorm):
     def forward(self, features: Tensor) -> Tensor:
-        suits = features.is_cpu and features.requires_grad and torch.is_grad_enabled() and not features.is_contiguous()
+        learns = features.requires_grad and torch.is_grad_enabled()
+        suits = (features.is_cuda or (features.is_cpu and learns)) and not features.is_contiguous()
         if not suits or self.num_groups != self.num_channels or torch.compiler.is_compiling():
             return super().forward(features)
-        # A batch norm of each image alone has a gradient several times faster.
+        # A batch norm of each image alone has a faster gradient on a CPU, and keeps the layout on CUDA.
         normalise = partial(functional.batch_norm, weight=self.weight, bias=self.bias, training=True, eps=self.eps)
         output = torch.cat([normalise(image, None, None) for image in features.split(1)])
         # A fresh copy has the strides that the batch norm expects, whatever view the gradient came through.
-        output.register_hook(lambda gradient: gradient.clone(memory_format=torch.channels_last))
+        if learns:
+            output.register_hook(lambda gradient: gradient.clone(memory_format=torch.channels_last))
         return output
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from uie_lightning.data.cache import cache_folder
 from uie_lightning.data.synthesis.source import SyntheticSource
 from uie_lightning.media.atomic import atomic_path
+from uie_lightning.media.cache_folder import cache_folder
 
 _SIDE = 384
 Colour = tuple[int, ...]

@@ -63,7 +63,8 @@ class _ScaleAttention(nn.Module):
     def forward(self, tokens: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         # n: image, t: token, h: head, c: channel of this scale, k: channel of any scale.
         scores = torch.einsum("nthc,nthk->nhck", self.queries(tokens), keys) / math.sqrt(keys.shape[-1])
-        attention = self.dropout(functional.instance_norm(scores).softmax(-1))
+        # This is instance normalisation, without its wrong gradient for one channels-last image.
+        attention = self.dropout(functional.layer_norm(scores, scores.shape[2:]).softmax(-1))
         tokens = tokens + self.dropout(self.out(torch.einsum("nhck,nthk->nthc", attention, values).mean(2)))
         return tokens + self.mlp(tokens)
 
