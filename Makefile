@@ -5,7 +5,7 @@ else
 BIN := .venv/bin
 endif
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test lint bench graphs
 
 setup: .venv/installed
 
@@ -27,6 +27,10 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# After a change to ToneField or to the shipped weights.
+graphs: setup
+	$(BIN)/python -m uie_lightning.export.shipped
 
 # Every method, small and large.
 bench: setup

@@ -7,16 +7,8 @@ from PIL import Image
 
 from uie_lightning.enhance import batch
 from uie_lightning.errors import UserError
+from uie_lightning.media.ownership import LOCK_NAME
 from uie_lightning.media.photo_reader import read_photo
-
-
-@pytest.fixture
-def dive(tmp_path, reef):
-    folder = tmp_path / "dive"
-    (folder / "day 2").mkdir(parents=True)
-    Image.fromarray(reef()).save(folder / "a.png")
-    Image.fromarray(reef(40, 70)).save(folder / "day 2" / "[b], 珊瑚.JPG")
-    return folder
 
 
 def files(folder):
@@ -27,7 +19,7 @@ def test_a_tree_is_corrected_without_its_litter_or_its_own_output(uie, dive):
     (dive / "__MACOSX").mkdir()
     for name in ("._a.png", ".DS_Store", "Thumbs.db", "__MACOSX/a.png"):
         (dive / name).write_text("litter")
-    assert "2 photos written" in uie("enhance", dive, "-o", dive / "out").output
+    assert "2 photos corrected" in uie("enhance", dive, "-o", dive / "out").output
     assert "2 photos already done" in uie("enhance", dive, "-o", dive / "out").output
     assert files(dive / "out") == ["a.png", "day 2/[b], 珊瑚.JPG"]
     before, after = (read_photo(folder / "a.png").pixels.mean((0, 1)) for folder in (dive, dive / "out"))
@@ -109,7 +101,7 @@ def test_comparisons_and_annotations_can_be_added_later(uie, dive, tmp_path):
     [(MemoryError(), "out of memory"), (OSError(errno.ENOSPC, "full"), "make room")],
 )
 def test_a_fault_leaves_no_half_written_file(uie, dive, tmp_path, monkeypatch, fault, advice):
-    def fail(photo, path, quality):
+    def fail(photo, path, **options):
         path.write_bytes(b"half")
         raise fault
 
@@ -119,7 +111,7 @@ def test_a_fault_leaves_no_half_written_file(uie, dive, tmp_path, monkeypatch, f
     except UserError as error:
         message = str(error)
     assert advice in message
-    assert not any(path.is_file() for path in (tmp_path / "out").rglob("*"))
+    assert not any(path.is_file() and path.name != LOCK_NAME for path in (tmp_path / "out").rglob("*"))
 
 
 def test_an_output_below_a_file_is_refused_once(uie, dive):

@@ -2,9 +2,15 @@ import numpy as np
 import pytest
 import torch
 
-from uie_lightning.enhance.pixels import to_batch, to_pixels
-from uie_lightning.enhance.tonefield_pass import apply_to_pixels
+from uie_lightning.enhance.network_correctors import build_corrector
+from uie_lightning.enhance.tensors import to_batch, to_pixels
 from uie_lightning.networks.tonefield.network import ToneField
+from uie_lightning.weights.store import StoredModel
+
+
+def apply_to_pixels(network, pixels, coefficients):
+    model = StoredModel(network=network, class_name="ToneField", method="m")
+    return build_corrector(model).apply(pixels, coefficients.numpy())
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +28,7 @@ def noise(height, width, dtype=np.uint8):
 
 
 @pytest.mark.parametrize(("dtype", "levels"), [(np.uint8, 2), (np.uint16, 3)])
-@pytest.mark.parametrize("size", [(1, 1), (3, 3), (9, 17), (257, 131), (400, 1000), (2, 20_000), (300, 1)])
+@pytest.mark.parametrize("size", [(1, 1), (3, 3), (9, 17), (257, 131), (1300, 1000), (2, 20_000), (300, 1)])
 def test_the_pass_matches_the_network(correction, dtype, levels, size):
     network, coefficients = correction
     pixels = noise(*size, dtype)

@@ -8,9 +8,8 @@ from av.video.reformatter import ColorRange, Interpolation
 
 from uie_lightning.bench.enhancing import flicker
 from uie_lightning.enhance import enhance
-from uie_lightning.enhance.correctors import build_corrector
+from uie_lightning.enhance.models import open_model
 from uie_lightning.enhance.smoothing import SmoothedEstimates
-from uie_lightning.weights.store import load_model
 
 CREATED = "2024-05-06T07:08:09.000000Z"
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
@@ -159,17 +158,17 @@ def test_a_silent_portrait_clip_keeps_its_timecode_and_telemetry(correct, tmp_pa
 
 
 def test_smoothing_holds_within_a_shot_and_resets_at_a_cut(reef):
-    corrector = build_corrector(load_model("tonefield-uieb"))
+    corrector = open_model("tonefield-uieb").corrector
     smoothed = SmoothedEstimates(corrector)
     first, brighter, other = reef(), reef() + 4, reef(seed=1)[..., [0, 2, 1]] // 2
     start = smoothed.update(first, 0)
     wanted = corrector.estimate(brighter)
-    assert 0 < (smoothed.update(brighter, 0.2) - start).norm() < 0.5 * (wanted - start).norm()
-    assert smoothed.update(other, 0.24).equal(corrector.estimate(other))
+    assert 0 < np.linalg.norm(smoothed.update(brighter, 0.2) - start) < 0.5 * np.linalg.norm(wanted - start)
+    assert np.array_equal(smoothed.update(other, 0.24), corrector.estimate(other))
 
 
 def test_real_footage_flickers_a_third_as_much_at_most(shared_data):
-    smoothed, raw = flicker(build_corrector(load_model("tonefield-uieb")), shared_data / "video/reef-720p.mp4")
+    smoothed, raw = flicker(open_model("tonefield-uieb").corrector, shared_data / "video/reef-720p.mp4")
     assert smoothed <= raw / 3
 
 

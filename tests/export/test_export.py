@@ -6,11 +6,12 @@ import torch
 from PIL import Image
 from scipy.interpolate import RegularGridInterpolator
 
-from uie_lightning.enhance import enhance
+from uie_lightning.enhance import DEFAULT_MODEL, enhance
 from uie_lightning.errors import UserError
 from uie_lightning.export.networks import export_onnx
 from uie_lightning.networks import UWCNN, PCAFANet
 from uie_lightning.weights.onnx_network import OnnxNetwork
+from uie_lightning.weights.onnx_runtime import open_session
 from uie_lightning.weights.store import StoredModel, load_model, save_weights
 
 
@@ -22,23 +23,22 @@ def read_cube(path):
 
 
 def test_onnx_takes_any_size_and_matches_pytorch(uie, tmp_path, reef):
-    runtime = pytest.importorskip("onnxruntime")
     assert uie("export", "-o", tmp_path / "a.onnx").exit_code == 0
     image = torch.from_numpy(reef(131, 57)).permute(2, 0, 1)[None] / 255
-    (result,) = runtime.InferenceSession(tmp_path / "a.onnx").run(None, {"image": image.numpy()})
+    (result,) = open_session((tmp_path / "a.onnx").read_bytes()).run(None, {"image": image.numpy()})
     with torch.no_grad():
-        assert np.allclose(result, load_model("tonefield-uieb").network(image).clamp(0, 1), atol=2e-3)
+        assert np.allclose(result, load_model(DEFAULT_MODEL).network(image).clamp(0, 1), atol=2e-3)
 
 
 def test_safetensors_load_again_and_are_not_replaced_unasked(uie, tmp_path, reef):
     path = tmp_path / "a.safetensors"
     uie("export", "-o", path)
-    assert np.array_equal(enhance(reef(), path), enhance(reef()))
+    assert np.array_equal(enhance(reef(), path), enhance(reef(), load_model(DEFAULT_MODEL)))
     with pytest.raises(UserError, match="--overwrite"):
         uie("export", "-o", path)
 
 
-@pytest.mark.parametrize(("model", "share_left"), [("tonefield-uieb", 0.35), ("identity", 0)])
+@pytest.mark.parametrize(("model", "share_left"), [(DEFAULT_MODEL, 0.35), ("identity", 0)])
 def test_a_cube_table_reproduces_most_of_the_correction(uie, tmp_path, reef, model, share_left):
     pixels = reef(200, 150)
     Image.fromarray(pixels).save(tmp_path / "a.png")

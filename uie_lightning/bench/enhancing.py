@@ -18,10 +18,13 @@ from uie_lightning.bench.processes import peak_megabytes
 from uie_lightning.bench.subjects import scene
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.enhance.batch import PHOTO_WORKERS, Batch
-from uie_lightning.enhance.correctors import TwoStepCorrector, build_corrector
+from uie_lightning.enhance.correctors import TwoStepCorrector
+from uie_lightning.enhance.looks import Looks
+from uie_lightning.enhance.models import open_model
 from uie_lightning.enhance.on_device import correct_frames
 from uie_lightning.enhance.pixels import limit_size
-from uie_lightning.enhance.plan import Job, plan_jobs
+from uie_lightning.enhance.plan import Job, plan_jobs, sources
+from uie_lightning.enhance.sheet import Sheet
 from uie_lightning.enhance.smoothing import SmoothedEstimates
 from uie_lightning.errors import UserError
 from uie_lightning.media.photo import Photo
@@ -30,24 +33,27 @@ from uie_lightning.media.photo_writer import DEFAULT_QUALITY, write_photo
 from uie_lightning.media.video_frames import Planes
 from uie_lightning.media.video_reader import open_clip
 from uie_lightning.media.video_writer import transcode
-from uie_lightning.weights.store import StoredModel
+from uie_lightning.weights.store import load_model
 
 _CRF, _PRESET = 18, "veryfast"
 
 Work = Callable[[Sequence[Job], Path], None]
 
 
-def frame_rows(model: StoredModel, *, repeats: int) -> list[Row]:
+def frame_rows(model: str, *, repeats: int) -> list[Row]:
     """One 1080p frame, uint8 to uint8."""
     pixels = scene(1920, 1080)
     frames = torch.from_numpy(pixels).permute(2, 0, 1)[None].contiguous()
-    ways = partial(build_corrector(model).correct, pixels), partial(correct_frames, model.network, frames)
+    ways = (
+        partial(open_model(model).corrector.correct, pixels),
+        partial(correct_frames, load_model(model).network, frames),
+    )
     # Not in turns: PyTorch's threads keep spinning after its pass, which would slow the other.
     ours, plain = (median_seconds(way, repeats=repeats)[0] for way in ways)
     return [comparison_row("1080p frame", ours, baseline="the network in plain PyTorch", baseline_value=plain)]
 
 
-def photo_rows(model: StoredModel, folder: Path | None, *, repeats: int) -> list[Row]:
+def photo_rows(model: str, folder: Path | None, *, repeats: int) -> list[Row]:
     """A folder of photos that Pillow reads; without one, four generated JPEGs of 12 megapixels."""
     with tempfile.TemporaryDirectory() as scratch:
         if folder is None:
@@ -61,9 +67,9 @@ def photo_rows(model: StoredModel, folder: Path | None, *, repeats: int) -> list
         return _batch_rows(model, folder, "photo", baselines, repeats)
 
 
-def video_rows(model: StoredModel, clip: Path, *, repeats: int) -> list[Row]:
+def video_rows(model: str, clip: Path, *, repeats: int) -> list[Row]:
     rows = _batch_rows(model, clip, "video", {"re-encoding unchanged": _recode_videos}, repeats)
-    corrector = build_corrector(model)
+    corrector = open_model(model).corrector
     assert isinstance(corrector, TwoStepCorrector)
     smoothed, raw = flicker(corrector, clip)
     return [*rows, comparison_row("flicker", smoothed, baseline="no smoothing", baseline_value=raw, unit="levels")]
@@ -123,7 +129,7 @@ def _run(command: list[str]) -> float:
     return peak
 
 
-def _batch_rows(model: StoredModel, source: Path, kind: str, baselines: dict[str, Work], repeats: int) -> list[Row]:
+def _batch_rows(model: str, source: Path, kind: str, baselines: dict[str, Work], repeats: int) -> list[Row]:
     def in_new_folder(work: Work) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             jobs = plan_jobs([source], Path(scratch), compare=False, annotations=False)
@@ -132,9 +138,9 @@ def _batch_rows(model: StoredModel, source: Path, kind: str, baselines: dict[str
             work(jobs, Path(scratch))
 
     def correct(jobs: Sequence[Job], output: Path) -> None:
-        for outcome in Batch(model=model, output=output, quality=DEFAULT_QUALITY, crf=_CRF, preset=_PRESET).run(jobs):
+        for outcome in Batch(Looks(Sheet().set(model=model), sources(jobs)), output).run(jobs):
             if outcome.status == "failed":
-                raise UserError(outcome.messages[0])
+                raise UserError(f"{outcome.job.source}: {outcome.messages[0]}")
 
     calls = [partial(in_new_folder, work) for work in (correct, *baselines.values())]
     ours, *others = median_seconds(*calls, repeats=repeats)

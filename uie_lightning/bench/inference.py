@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from uie_lightning.bench.processes import isolated
 from uie_lightning.bench.subjects import scene, training_config, untrained_model
 from uie_lightning.bench.timing import Row, comparison_row, device_megabytes, median_seconds, wait_for
-from uie_lightning.enhance.pixels import to_batch
+from uie_lightning.enhance.tensors import to_batch
 from uie_lightning.export.networks import convert_to_int8, export_onnx
 from uie_lightning.speed.hardware import reuse_freed_memory
 from uie_lightning.speed.inference import infer

@@ -26,15 +26,23 @@ app.add_typer(bench, name="bench")
 
 
 def main() -> None:
+    signals = []
+
+    def interrupt(number: int, frame: object) -> None:
+        signals.append(number)
+        raise KeyboardInterrupt
+
     # A process that is told to end clears away its unfinished file, as after Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
     try:
         app()
-    except SystemExit as stop:
-        if stop.code == INTERRUPTED:
+    except BaseException as error:
+        # A library that is loading or calling back may swallow the interrupt, or turn it into another error.
+        if signals:
             print("Stopped. No file is half-written; run the same command to carry on.", file=sys.stderr)
-        raise
-    except Exception as error:
+            sys.exit(INTERRUPTED)
         if message := explain(error, memory_advice="close other programs or work on smaller images"):
             sys.exit(f"error: {message}")
         raise

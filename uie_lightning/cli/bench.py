@@ -8,13 +8,13 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from uie_lightning.cli.enhance import ModelOption
 from uie_lightning.enhance import DEFAULT_MODEL
 from uie_lightning.errors import UserError
 from uie_lightning.media.atomic import atomic_path
 
 bench = typer.Typer(help="Measure speed and size, each beside a baseline.", no_args_is_help=True)
 
+ModelOption = Annotated[str, Option(help="As for uie enhance.")]
 JsonOption = Annotated[Path | None, Option("--json", help="Also write the rows to this file.")]
 RepeatsOption = Annotated[int, Option(min=1, help="Timed runs, of which the median counts.")]
 MethodsOption = Annotated[list[str], Option("--model", help="A model= of train, or all. May be repeated.")]
@@ -109,9 +109,8 @@ def gpu(
 def frame(model: ModelOption = DEFAULT_MODEL, repeats: RepeatsOption = 15, json_path: JsonOption = None) -> None:
     """One 1080p frame, against the same network in plain PyTorch."""
     from uie_lightning.bench.enhancing import frame_rows
-    from uie_lightning.weights.store import load_model
 
-    show_rows(frame_rows(load_model(model), repeats=repeats), json_path)
+    show_rows(frame_rows(model, repeats=repeats), json_path)
 
 
 @bench.command()
@@ -123,9 +122,8 @@ def photos(
 ) -> None:
     """A folder of photos, against decoding and re-encoding them unchanged."""
     from uie_lightning.bench.enhancing import photo_rows
-    from uie_lightning.weights.store import load_model
 
-    show_rows(photo_rows(load_model(model), folder, repeats=repeats), json_path)
+    show_rows(photo_rows(model, folder, repeats=repeats), json_path)
 
 
 @bench.command()
@@ -134,9 +132,8 @@ def video(
 ) -> None:
     """A clip, against decoding and re-encoding it unchanged; and flicker, against no smoothing."""
     from uie_lightning.bench.enhancing import video_rows
-    from uie_lightning.weights.store import load_model
 
-    show_rows(video_rows(load_model(model), clip, repeats=repeats), json_path)
+    show_rows(video_rows(model, clip, repeats=repeats), json_path)
 
 
 @bench.command()

@@ -1,9 +1,9 @@
 """`uie enhance`."""
 
-import atexit
-import gc
+import sys
 import warnings
 from collections import Counter
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,12 +11,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from uie_lightning.enhance import DEFAULT_MODEL
+from uie_lightning.cli import controls as options
+from uie_lightning.cli.progress import progress_bar
+from uie_lightning.enhance.sheet import SHEET_NAME
+from uie_lightning.errors import name_some
 
-ModelOption = Annotated[
-    str, Option(help="A checkpoint, a weights file, shipped weights, or fusion, rghs, udcp or identity.")
-]
-NetworkOption = Annotated[str | None, Option(help="Your own class, as package.module.Class, if the model uses one.")]
+# Every RAW file of a card gives the same ones.
+_SAME_WARNINGS = 3
 
 
 class Preset(StrEnum):
@@ -29,61 +30,98 @@ class Preset(StrEnum):
 def enhance(
     inputs: Annotated[list[Path], Argument(help="Photos, videos, or folders of them.", readable=False)],
     output: Annotated[Path, Option("--output", "-o", help="The folder to write to.")],
-    model: ModelOption = DEFAULT_MODEL,
-    strength: Annotated[float, Option(min=0, max=1, help="0 gives the input, 1 the full correction.")] = 1.0,
+    model: options.ModelOption = None,
+    lock: Annotated[bool, Option("--lock", help="One look for all the inputs, kept for later runs.")] = False,
+    lock_to: Annotated[
+        list[Path] | None, Option(help="One look, estimated from this photo or clip. May be repeated.")
+    ] = None,
+    strength: options.Strength = None,
+    exposure: options.Exposure = None,
+    contrast: options.Contrast = None,
+    saturation: options.Saturation = None,
+    warmth: options.Warmth = None,
+    tint: options.Tint = None,
+    red: options.Red = None,
+    white: options.WhiteOption = None,
+    white_in: options.WhiteIn = None,
+    white_at: options.WhiteAt = None,
+    controls: options.ControlsOption = None,
     compare: Annotated[bool, Option("--compare", help="Also write before-and-after pictures to compare/.")] = False,
     copy_annotations: Annotated[
         bool, Option("--copy-annotations", help="Copy XML, JSON, TXT, CSV and YAML files along.")
     ] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace outputs that were made in another way.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would become of each file; write nothing.")] = False,
+    update: Annotated[bool, Option("--update", help="Replace outputs that were made with other settings.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Write every output again, whatever is there.")] = False,
     native: Annotated[bool, Option("--native", help="Run the model at full size: slow, and needs memory.")] = False,
     quality: Annotated[int, Option(min=1, max=100, help="JPEG, HEIC and lossy WebP quality.")] = 95,
     crf: Annotated[int, Option(min=1, max=51, help="Video quality; lower is better and larger.")] = 18,
     preset: Annotated[Preset, Option(help="The video encoder's effort.")] = Preset.veryfast,
     device: Annotated[str, Option(help="Where the network runs: cpu, cuda or mps.")] = "cpu",
-    network: NetworkOption = None,
+    network: options.NetworkOption = None,
 ) -> None:
     """Correct underwater photos and video at full resolution."""
-    # Importing PyTorch makes a great many objects that never die. Not scanning them shortens a run.
-    gc.disable()
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+    from uie_lightning.enhance.batch import Batch, Encoding
+    from uie_lightning.enhance.looks import Looks
+    from uie_lightning.enhance.outcomes import plan_line, summary
+    from uie_lightning.enhance.plan import plan_jobs, sources
 
-    from uie_lightning.enhance.batch import Batch
-    from uie_lightning.enhance.plan import plan_jobs
-    from uie_lightning.weights.store import load_model
-
-    gc.freeze()
-    gc.enable()
-    # Libraries report objects that are still frozen at exit as leaks.
-    atexit.register(gc.unfreeze)
     # Pillow warns of the small flaws that many cameras leave in their tags.
     warnings.filterwarnings("ignore", module="PIL")
     jobs = plan_jobs(inputs, output, compare=compare, annotations=copy_annotations)
-    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
-    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task = progress.add_task("", total=len(jobs))
-    batch = Batch(
-        model=load_model(model, network=network),
-        output=output,
+    if controls is None and (output / SHEET_NAME).is_file():
+        controls = output / SHEET_NAME
+        typer.echo(f"Using the controls in {controls}.")
+    sheet = options.build_sheet(
+        controls,
+        model=model,
+        lock=tuple(lock_to or ()) or lock or None,
         strength=strength,
-        native=native,
-        device=device,
-        quality=quality,
-        crf=crf,
-        preset=preset.value,
-        overwrite=overwrite,
-        on_frame=lambda job, seconds: progress.update(task, description=f"{job.source.name} {seconds:.0f} s"),
+        exposure=exposure,
+        contrast=contrast,
+        saturation=saturation,
+        warmth=warmth,
+        tint=tint,
+        red=red,
+        white=white,
+        white_in=white_in,
+        white_at=white_at,
     )
-    counts: Counter[tuple[str, str]] = Counter()
-    with progress:
-        for outcome in batch.run(jobs):
-            counts[outcome.job.kind, outcome.status] += 1
-            progress.advance(task)
-            for message in outcome.messages:
-                console.print(f"{'error' if outcome.status == 'failed' else 'warning'}: {message}")
-    totals = (f"{count} {kind}{'s' * (count != 1)} {status}" for (kind, status), count in counts.items())
-    typer.echo(f"{output}: {', '.join(totals)}")
-    if any(status == "failed" for _, status in counts):
+    if unused := sheet.unused(job.name for job in jobs):
+        print(f"warning: {controls}: no input is named {name_some(unused)}", file=sys.stderr)
+
+    outcomes = []
+    warned: Counter[str] = Counter()
+    with progress_bar(len(jobs)) as show:
+        batch = Batch(
+            Looks(sheet, sources(jobs), output=output, native=native, device=device, network=network),
+            output,
+            encoding=Encoding(quality=quality, crf=crf, preset=preset.value),
+            replace="everything" if overwrite else "outdated" if update else "nothing",
+            on_frame=lambda job, seconds: show(description=f"{job.source.name} {seconds:.0f} s"),
+            on_note=_say,
+        )
+        with closing(batch.dry_run(jobs) if dry_run else batch.run(jobs)) as run:
+            for outcome in run:
+                outcomes.append(outcome)
+                show(advance=1)
+                if dry_run:
+                    _say(plan_line(outcome))
+                    continue
+                for message in outcome.messages:
+                    level = "error" if outcome.status == "failed" else "warning"
+                    warned[message] += level == "warning"
+                    if warned[message] <= _SAME_WARNINGS:
+                        print(f"{level}: {outcome.job.source}: {message}", file=sys.stderr)
+    for message, count in warned.items():
+        if count > _SAME_WARNINGS:
+            print(f"warning: {count - _SAME_WARNINGS} more files: {message}", file=sys.stderr)
+    _say(f"{output}: " + "\n".join(summary(outcomes, planned=dry_run)))
+    if any(outcome.status == "failed" for outcome in outcomes):
         raise typer.Exit(1)
+
+
+def _say(text: str) -> None:
+    """A name that the terminal cannot show must not end the run."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -10,42 +10,38 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uie_lightning.enhance.pixels import to_batch, to_pixels
+from uie_lightning.enhance.bands import Paint
+from uie_lightning.enhance.tensors import to_batch, to_pixels
 
 _CELLS = 32
 # Colour variation weaker than about five levels says too little, so the whole picture's map takes over there.
 _LOCAL_RIDGE = 4e-4
 _GLOBAL_RIDGE = 1e-5
-_BAND_PIXELS = 65_536
-
-
-def fit_affine(inputs: Tensor, outputs: Tensor) -> Tensor:
-    """The one 3×4 colour map that best turns the 1×3×H×W `inputs` into `outputs`."""
-    return _regress(_moments(inputs, outputs).mean((2, 3)), torch.eye(3), _GLOBAL_RIDGE)[0]
 
 
 def fit_local_maps(inputs: Tensor, outputs: Tensor) -> Tensor:
     """A 1×12×32×32 field of 3×4 colour maps."""
-    moments = _smooth(functional.adaptive_avg_pool2d(_moments(inputs, outputs), _CELLS))
-    maps = _regress(moments[0].flatten(1).T, fit_affine(inputs, outputs)[:, :3], _LOCAL_RIDGE)
+    moments = _moments(inputs, outputs)
+    overall = _regress(moments.mean((2, 3)), torch.eye(3), _GLOBAL_RIDGE)[0]
+    local = _smooth(functional.adaptive_avg_pool2d(moments, _CELLS))
+    maps = _regress(local[0].flatten(1).T, overall[:, :3], _LOCAL_RIDGE)
     return _smooth(maps.flatten(1).T.reshape(1, 12, _CELLS, _CELLS))
 
 
-def apply_local_maps(pixels: np.ndarray, maps: Tensor) -> np.ndarray:
-    """Work in bands of rows, so that the full-size field never exists."""
+def local_painter(pixels: np.ndarray, maps: Tensor) -> Paint:
+    """The maps are enlarged band by band, so that the full-size field never exists."""
     height, width = pixels.shape[:2]
     wide = functional.interpolate(maps, size=(_CELLS, width), mode="bilinear")[0]
     row_weights = functional.interpolate(torch.eye(_CELLS)[None], size=height, mode="linear")[0].T
-    corrected = np.empty(pixels.shape, pixels.dtype)
-    step = max(1, _BAND_PIXELS // width)
-    for top in range(0, height, step):
-        rows = slice(top, top + step)
+
+    def paint(rows: slice, output: np.ndarray, scratch: np.ndarray) -> None:
         field = (row_weights[rows] @ wide).unflatten(0, (3, 4))
         band = field[:, 3]
         for channel, plane in enumerate(to_batch(pixels[rows])[0].contiguous()):
             band.addcmul_(field[:, channel], plane)
-        corrected[rows] = to_pixels(band[None], pixels.dtype)
-    return corrected
+        output[:] = to_pixels(band[None], pixels.dtype)
+
+    return paint
 
 
 def _moments(inputs: Tensor, outputs: Tensor) -> Tensor:

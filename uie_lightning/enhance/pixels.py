@@ -1,21 +1,16 @@
-"""Between the H×W×3 integer arrays of files and the float batches of networks."""
+"""Small operations on H×W×3 arrays of uint8 or uint16."""
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
 
 
-def to_batch(pixels: np.ndarray) -> Tensor:
-    """uint8 or uint16 H×W×3 to float 1×3×H×W in [0, 1]."""
-    scaled = np.multiply(pixels, 1 / np.iinfo(pixels.dtype).max, dtype=np.float32)
-    return torch.from_numpy(scaled).permute(2, 0, 1)[None]
+def to_floats(pixels: np.ndarray) -> np.ndarray:
+    return np.multiply(pixels, 1 / np.iinfo(pixels.dtype).max, dtype=np.float32)
 
 
-def to_pixels(batch: Tensor, dtype: np.dtype) -> np.ndarray:
-    """Undo `to_batch`, clipping and rounding."""
-    levels = batch[0].permute(1, 2, 0).clamp(0, 1).mul_(np.iinfo(dtype).max).round_()
-    return levels.cpu().numpy().astype(dtype, order="C")
+def to_planes(pixels: np.ndarray) -> np.ndarray:
+    """As a network takes them: float 1×3×H×W in [0, 1]."""
+    return to_floats(np.ascontiguousarray(pixels.transpose(2, 0, 1)))[None]
 
 
 def shrink(pixels: np.ndarray, width: int, height: int) -> np.ndarray:

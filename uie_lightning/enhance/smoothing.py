@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-from torch import Tensor
 
 from uie_lightning.enhance.correctors import TwoStepCorrector
 from uie_lightning.enhance.pixels import shrink
@@ -27,7 +26,7 @@ class SmoothedEstimates:
     def correct(self, pixels: np.ndarray, seconds: float) -> np.ndarray:
         return self._corrector.apply(pixels, self.update(pixels, seconds))
 
-    def update(self, pixels: np.ndarray, seconds: float) -> Tensor:
+    def update(self, pixels: np.ndarray, seconds: float) -> np.ndarray:
         cut = self._cuts.starts_shot(pixels)
         if cut or seconds - self._estimated_at >= _ESTIMATE_INTERVAL:
             self._latest = self._corrector.estimate(pixels)
@@ -35,7 +34,8 @@ class SmoothedEstimates:
         if cut:
             self._average = self._latest
         else:
-            self._average = self._latest.lerp(self._average, math.exp((self._seconds - seconds) / _TIME_CONSTANT))
+            kept = math.exp((self._seconds - seconds) / _TIME_CONSTANT)
+            self._average = self._latest + kept * (self._average - self._latest)
         self._seconds: float = seconds
         return self._average
 

@@ -5,7 +5,6 @@ import io
 import json
 import logging
 import math
-import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from uie_lightning.media.folders import find_images
 from uie_lightning.networks.contract import resize
 from uie_lightning.speed.inference import infer
 from uie_lightning.weights.onnx_network import OnnxNetwork
+from uie_lightning.weights.onnx_runtime import open_session
 from uie_lightning.weights.record import RECORD_KEY
 from uie_lightning.weights.store import StoredModel, load_model, save_weights
 
@@ -40,25 +40,15 @@ def export_safetensors(model: StoredModel, path: Path, *, network: str | None = 
 
 def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None = None) -> float:
     """Take any height and width unless `size` fixes them. Return the largest difference from PyTorch."""
-    runtime = _import_runtime()
+    import_extra("onnxscript", "export")
     advice = "" if size else "; try a fixed size, such as --size 256x256"
     with atomic_path(path) as partial:
         try:
-            with _silence():
-                program: Any = torch.onnx.export(
-                    _Clamped(model.network).eval(),
-                    (_test_picture(*(size or _TRACED_SIZE)),),
-                    input_names=["image"],
-                    output_names=["enhanced"],
-                    dynamic_shapes=None if size else ({2: "height", 3: "width"},),
-                    # Later sets rename modes that OpenVINO knows by their old names.
-                    opset_version=18,
-                    custom_translation_table={torch.ops.aten.atan2.default: _atan2},
-                    verbose=False,
-                )
+            picture = _test_picture(*(size or _TRACED_SIZE))
+            program = trace(_Clamped(model.network), picture, names=("image", "enhanced"), any_size=not size)
             program.save(partial, external_data=False)
             sizes = [size] if size else [_TRACED_SIZE, *_OTHER_SIZES]
-            difference = _check(model.network, _session(runtime, partial), sizes)
+            difference = _check(model.network, _session(partial), sizes)
             # OpenVINO may be missing, or may lack or miscompute a layer. The file still serves other runtimes.
             with contextlib.suppress(UserError, RuntimeError):
                 _check(model.network, OnnxNetwork(partial, full_precision=True), sizes)
@@ -72,6 +62,22 @@ def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None 
             raise UserError(f"{model.method} cannot be written as ONNX ({cause}){advice}") from error
 
 
+def trace(network: nn.Module, example: Tensor, *, names: tuple[str, str], any_size: bool = False) -> Any:
+    """The ONNX program of a network with one input and one output, which get these `names`."""
+    with _silence():
+        return torch.onnx.export(
+            network.eval(),
+            (example,),
+            input_names=names[:1],
+            output_names=names[1:],
+            dynamic_shapes=({2: "height", 3: "width"},) if any_size else None,
+            # Later sets rename modes that OpenVINO knows by their old names.
+            opset_version=18,
+            custom_translation_table={torch.ops.aten.atan2.default: _atan2},
+            verbose=False,
+        )
+
+
 def export_int8(
     model: StoredModel, path: Path, pictures: Sequence[Tensor], *, size: tuple[int, int] | None = None
 ) -> float:
@@ -82,13 +88,13 @@ def export_int8(
 
 def convert_to_int8(model: StoredModel, path: Path, pictures: Sequence[Tensor]) -> float:
     """Calibrate the model's ONNX file on 1×3×H×W `pictures`. Return its RMS difference from PyTorch on them."""
-    runtime = _import_runtime()
+    import_extra("onnxscript", "export")
     from uie_lightning.export.quantising import quantise_onnx
 
     with _silence():
         if not quantise_onnx(path, pictures, _record(model, "int8")):
             raise UserError(f"{model.method} has no layer wide enough to gain from int8; leave out --int8")
-    exported = _session(runtime, path)
+    exported = _session(path)
     errors = [
         exported(picture) - infer(model.network, picture, full_precision=True).clamp(0, 1) for picture in pictures
     ]
@@ -114,17 +120,8 @@ def _record(model: StoredModel, form: str) -> str:
     return json.dumps(model.to_plain() | {"method": f"{model.method} {form}"})
 
 
-def _import_runtime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import_extra("onnxscript", "export")
-    runtime = import_extra("onnxruntime", "export")
-    runtime.disable_telemetry_events()
-    runtime.set_default_logger_severity(4)
-    return runtime
-
-
-def _session(runtime: Any, path: Path) -> Callable[[Tensor], Tensor]:
-    session = runtime.InferenceSession(path.read_bytes(), providers=["CPUExecutionProvider"])
+def _session(path: Path) -> Callable[[Tensor], Tensor]:
+    session = open_session(path.read_bytes())
     return lambda images: torch.from_numpy(session.run(None, {"image": images.numpy()})[0])
 
 

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
-from onnxruntime import quantization
 from torch import Tensor
 
+from uie_lightning.weights.onnx_runtime import import_quantization
 from uie_lightning.weights.record import RECORD_KEY
+
+quantization = import_quantization()
 
 # Narrower layers take little of the time. They also hold the picture itself, which int8 would band.
 _LEAST_INPUTS = 32
 
 
-class _Calibration(quantization.CalibrationDataReader):
+class _Calibration(quantization.CalibrationDataReader):  # type: ignore[name-defined]
     def __init__(self, pictures: Sequence[Tensor]) -> None:
         self._feeds = ({"image": picture.numpy()} for picture in pictures)
 

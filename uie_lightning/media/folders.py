@@ -1,7 +1,7 @@
 """Finding the images in a folder, and pairing two folders."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from uie_lightning.errors import UserError, name_some
@@ -14,18 +14,34 @@ def data_folder() -> Path:
     return Path(os.environ.get("UIE_DATA_DIR") or "data").expanduser()
 
 
-def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Files below `folder` with one of the lower-case suffixes, sorted, without hidden files and macOS litter."""
+def find_files(
+    folder: Path, suffixes: Collection[str] | None = None, *, on_unreadable: Callable[[Path, str], object] | None = None
+) -> list[Path]:
+    """Files below `folder`, all or those with one of the lower-case suffixes, sorted, without hidden files and litter.
+
+    A folder that cannot be listed is an error, unless `on_unreadable` takes it and the cause.
+    """
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder")
-    found = []
-    visited = set()
-    for parent, children, files in os.walk(folder, followlinks=True):
-        visited.add(Path(parent).resolve())
-        children[:] = sorted(
-            child for child in children if _is_visible(child) and Path(parent, child).resolve() not in visited
-        )
-        found += [Path(parent, name) for name in files if _is_visible(name) and Path(name).suffix.lower() in suffixes]
+    found, visited, waiting = [], set(), [(folder, folder.resolve())]
+    while waiting:
+        parent, place = waiting.pop()
+        visited.add(place)
+        try:
+            with os.scandir(parent) as listing:
+                entries = [entry for entry in listing if _is_visible(entry.name)]
+        except OSError as error:
+            if on_unreadable is None:
+                raise UserError(f"{parent}: the folder cannot be read ({error.strerror})") from error
+            on_unreadable(parent, str(error.strerror))
+            continue
+        for entry in sorted(entries, key=lambda entry: entry.name, reverse=True):
+            path = parent / entry.name
+            # A link to itself makes the entry's own test raise.
+            if not (path.is_dir() if entry.is_symlink() else entry.is_dir()):
+                found += [path] if suffixes is None or path.suffix.lower() in suffixes else []
+            elif (child := path.resolve() if _is_link(entry) else place / entry.name) not in visited:
+                waiting.append((path, child))
     return sorted(found, key=Path.as_posix)
 
 
@@ -62,6 +78,11 @@ def pair_by_stem(inputs: Path, references: Path) -> dict[str, tuple[Path, Path]]
     if faults:
         raise UserError("unpaired files: " + "; ".join(faults))
     return {path.relative_to(inputs).as_posix(): (path, second[stem]) for stem, path in first.items()}
+
+
+def _is_link(entry: os.DirEntry) -> bool:
+    """Windows also has junctions."""
+    return entry.is_symlink() or bool(getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0))
 
 
 def _is_visible(name: str) -> bool:

@@ -19,10 +19,10 @@ from uie_lightning.errors import UserError
 from uie_lightning.imaging.fingerprint import FINGERPRINT_BYTES
 from uie_lightning.media.atomic import atomic_path
 from uie_lightning.weights.build import build_network
+from uie_lightning.weights.graphs import SHIPPED
 from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.record import RECORD_KEY, ModelRecord, read_record
 
-SHIPPED = Path(__file__).with_name("shipped")
 WITHOUT_WEIGHTS = {"identity": "Identity", "udcp": "UDCP", "fusion": "Fusion", "rghs": "RGHS"}
 
 
