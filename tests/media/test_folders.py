@@ -1,3 +1,7 @@
+import inspect
+import os
+import sys
+
 import pytest
 
 from uie_lightning.data.image_files import read_rgb
@@ -41,3 +45,42 @@ def test_fingerprint_survives_resizing_and_jpeg(tmp_path, shared_data):
     copies = [fingerprint(read_rgb(tmp_path / f"{path.stem}.jpg")) for path in originals]
     known = [fingerprint(read_rgb(path)) for path in originals[:20]]
     assert match_fingerprints(copies, known) == [True] * 20 + [False] * 25
+
+
+def test_case_accents_and_a_role_do_not_keep_partners_apart(tmp_path, write_pictures):
+    inputs = write_pictures(tmp_path / "in", ["img_1.png", "img_2.png", "é.png", "b.png", "b_gt.png"])
+    references = write_pictures(tmp_path / "ref", ["img_1_gt.png", "IMG_2.PNG", "e\u0301.png", "b.png", "b_gt.png"])
+    partners = [reference.name for _, reference in pair_by_stem(inputs, references).values()]
+    assert partners == ["b.png", "b_gt.png", "img_1_gt.png", "IMG_2.PNG", "e\u0301.png"]
+    write_pictures(references, ["img_1_ref.png"])
+    with pytest.raises(UserError, match="nearest to img_1 is img_1_gt"):
+        pair_by_stem(inputs, references)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_what_cannot_be_read_is_named(tmp_path, write_pictures, monkeypatch):
+    def scandir(folder, real=os.scandir):
+        if folder.name == "locked":
+            raise PermissionError(13, "Permission denied")
+        return real(folder)
+
+    write_pictures(tmp_path, ["a.png", "locked/b.png"])
+    (tmp_path / "loop.jpg").symlink_to("loop.jpg")
+    os.mkfifo(tmp_path / "p.jpg")
+    faults = []
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        assert find_images(tmp_path, faults.append) == [tmp_path / "a.png"]
+    assert [os.path.basename(fault).partition(":")[0] for fault in sorted(faults)] == ["locked", "loop.jpg", "p.jpg"]  # noqa: PTH119
+    with pytest.raises(UserError, match="a link to no file"):
+        find_images(tmp_path)
+
+
+def test_folders_nested_deeper_than_python_recurses(tmp_path, write_pictures):
+    deepest, limit = write_pictures(tmp_path.joinpath(*"d" * 60), ["a.png"]), sys.getrecursionlimit()
+    sys.setrecursionlimit(len(inspect.stack(0)) + 40)
+    try:
+        found = find_images(tmp_path)
+    finally:
+        sys.setrecursionlimit(limit)
+    assert found == [deepest / "a.png"]
