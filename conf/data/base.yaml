@@ -1,4 +1,7 @@
 _target_: uie_lightning.data.datamodule.EnhancementDataModule
+source:
+  _partial_: true # it is given every key that the data module does not take
+name: null # the label in results; by default the source's
 batch_size: ${recipe.batch_size} # over all devices
 image_size: ${recipe.image_size} # null scores whole images
 train_size: ${recipe.train_size}
@@ -15,3 +18,5 @@ train_list: null
 val_list: null
 test_list: null
 partial_lists: false
+unlabelled: null # a folder of images without references, which join each training batch
+stretch_pairs: false # accept an input and a reference of different proportions

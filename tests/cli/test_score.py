@@ -1,6 +1,8 @@
 import csv
+import shutil
 
 import pytest
+import torch
 from typer.testing import CliRunner
 
 from uie_lightning.bench.scoring import textured_images
@@ -8,6 +10,7 @@ from uie_lightning.cli import app
 from uie_lightning.data.image_files import write_png
 from uie_lightning.errors import UserError
 from uie_lightning.metrics.results import read_results
+from uie_lightning.results import folder_scoring
 
 STEMS = ["=1+1", "dive/a", "z"]
 
@@ -75,3 +78,43 @@ def test_a_run_folder_is_not_overwritten(tmp_path):
 @pytest.mark.parametrize("arguments", ["", "absent", "ours --reference absent", "ours/dive --reference gt"])
 def test_nothing_to_score_is_a_user_error(arguments):
     assert isinstance(score(arguments).exception, UserError)
+
+
+@pytest.mark.parametrize("name", ["results.json", "per_image.csv"])
+def test_only_a_scored_folders_own_results_are_replaced(tmp_path, name):
+    assert score("ours -o scored").exit_code == score("theirs -o scored").exit_code == 0
+    (tmp_path / "scored" / name).write_text("{}")
+    assert "not written by" in str(score("ours -o scored").exception)
+    assert (tmp_path / "scored" / name).read_text() == "{}"
+
+
+def test_two_outputs_for_one_reference_and_an_image_that_exhausts_memory_are_left_out(tmp_path, monkeypatch):
+    def read(path, real=folder_scoring.read_pixels):
+        if path.name == "a.png":
+            raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
+        return real(path)
+
+    monkeypatch.setattr(folder_scoring, "read_pixels", read)
+    shutil.copy("ours/z.png", "ours/z.jpg")
+    result = score("ours --reference gt -o scored")
+    assert "3 of the 4" in str(result.exception) and "a.png: out of memory" in result.stderr
+    assert [image.name for image in read_results(tmp_path / "scored")[1]] == ["=1+1.png"]
+
+
+def test_a_chart_matches_and_an_extra_metric_join_the_results(tmp_path):
+    noise = torch.rand(1, 1, 24, 40, generator=torch.Generator().manual_seed(0))
+    scene = torch.nn.functional.interpolate(255 * noise, scale_factor=5, mode="bilinear").byte()[0].expand(3, -1, -1)
+    for frame in (9, 10):
+        view = scene[..., 20 * (frame - 9) :][..., :160]
+        write_png(view, tmp_path / f"clear/{frame}.png")
+        write_png(view // 30 + torch.tensor([0, 150, 150]).byte()[:, None, None], tmp_path / f"murky/{frame}.png")
+    (tmp_path / "chart.csv").write_text("name,x,y\n9.jpg,0.5,0.5\n")
+    (tmp_path / "tv.yaml").write_text("tv: {_target_: torchmetrics.image.TotalVariation, title: Variation}")
+    assert score("clear --input murky --chart chart.csv --matches --extra tv.yaml --csv a.csv -o scored").exit_code == 0
+    results, (first, second) = read_results(tmp_path / "scored")
+    assert first.output.values["chart_angle"] == 0 and first.input.values["chart_angle"] > 30
+    assert second.output.values["matches"] > 50 and second.input.values["matches"] == 0
+    assert "matches" in first.output.reasons and "chart_angle" in second.output.reasons
+    assert results["extra_metrics"]["tv"]["title"] == "Variation"
+    assert (tmp_path / "a.csv").read_text().splitlines()[0].endswith("brisque,chart_ciede2000,chart_angle,matches,tv")
+    assert "not there" in str(score("ours --chart chart.csv").exception)

@@ -8,6 +8,7 @@ from uie_lightning.data.batches import as_images, collate
 from uie_lightning.data.cache import load_image
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.data.dataset import SampleDataset
+from uie_lightning.data.image_files import read_rgb
 from uie_lightning.errors import UserError
 
 
@@ -41,11 +42,12 @@ def test_crops_and_flips_are_paired_even_for_a_small_picture(tmp_path, write_pic
     source = layouts.paired(*(write_pictures(tmp_path / side, ["a.png"], size=(200, 150)) for side in "xy"))
     torch.manual_seed(0)
     samples = [SampleDataset(source, ["a.png"], size=None, crop=256)[0] for _ in range(8)]
-    batch, unflipped = as_images(collate(samples, flip=True)), as_images(collate(samples))["input"]
+    marked = collate(samples, flip=True)
+    batch, unflipped = as_images(as_images(marked)), as_images(collate(samples))["input"]
     assert batch["input"].shape == (8, 3, 256, 256) and torch.equal(batch["input"], batch["target"])
-    assert len(unflipped.unique(dim=0)) > 1 and 0 < len(batch["flipped"]) < 8
+    assert len(unflipped.unique(dim=0)) > 1 and 0 < len(marked["flipped"]) < 8
     for index, picture in enumerate(unflipped):
-        assert torch.equal(batch["input"][index], picture.flip(-1) if index in batch["flipped"] else picture)
+        assert torch.equal(batch["input"][index], picture.flip(-1) if index in marked["flipped"] else picture)
 
 
 def test_pairs_that_share_a_reference_stay_together(tmp_path, write_pictures):
@@ -62,7 +64,7 @@ def test_the_cache_notices_a_changed_file(tmp_path, write_pictures):
     assert not load_image(path, 16)[0].any()
 
 
-def test_the_cache_replaces_a_cut_entry_and_drops_an_old_one(tmp_path, write_pictures, monkeypatch):
+def test_the_cache_replaces_a_damaged_entry_and_drops_an_old_one(tmp_path, write_pictures, monkeypatch):
     monkeypatch.setenv("UIE_CACHE_DIR", str(tmp_path / "cache"))
     old = tmp_path / "cache/decoded/old"
     old.parent.mkdir(parents=True)
@@ -70,6 +72,17 @@ def test_the_cache_replaces_a_cut_entry_and_drops_an_old_one(tmp_path, write_pic
     os.utime(old, (0, 0))
     path = write_pictures(tmp_path, ["a.png"]) / "a.png"
     whole = load_image(path, 200)
-    (entry,) = old.parent.iterdir()
-    entry.write_bytes(b"cut")
-    assert entry != old and (load_image(path, 200) == whole).all()
+    entry = max(old.parent.iterdir(), key=lambda file: file.stat().st_size)
+    for damage in (bytes(entry.stat().st_size), b"cut"):
+        entry.write_bytes(damage)
+        assert not old.exists() and (load_image(path, 200) == whole).all()
+
+
+def test_an_entry_that_windows_holds_open_is_no_error(tmp_path, write_pictures, monkeypatch):
+    def refuse(partial, entry):
+        entry.touch()
+        raise PermissionError
+
+    path = write_pictures(tmp_path, ["a.png"]) / "a.png"
+    monkeypatch.setattr(type(path), "replace", refuse)
+    assert (load_image(path, 200) == read_rgb(path, 200).numpy()).all()

@@ -8,7 +8,8 @@ from uie_lightning.configs import CONFIG_FOLDER
 from uie_lightning.data import layouts
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.data.folder_source import FolderSource
-from uie_lightning.data.splits import hold_out, read_name_list
+from uie_lightning.data.name_lists import read_name_list
+from uie_lightning.data.splits import hold_out
 from uie_lightning.errors import UserError
 
 NAMES = [f"{number}.jpg" for number in range(40)]
@@ -63,3 +64,41 @@ def test_public_lists_apply_to_part_of_lsui(shared_data):
         read_name_list(shared_data / f"splits/ddz16/LSUI/{part}.txt", names, partial=True) for part in ("train", "test")
     )
     assert sorted(train + test) == sorted(names)
+
+
+def listed(tmp_path, text, *, partial=False):
+    names = ["1.jpg", "2.jpg", "clip.png", "dark/3.jpg", "Riff é.png", "#7, b.png"]
+    (tmp_path / "list.txt").write_text(text, encoding="utf-8")
+    files = {name: (Path("raw-890", name), Path("GT", name)) for name in names}
+    return read_name_list(tmp_path / "list.txt", files, partial=partial)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "./1.jpg\n./dark/3.jpg",
+        "raw-890/1.jpg\nC:\\UIEB\\raw-890\\dark\\3.jpg",
+        "\"1.jpg\"\n'dark/3'",
+        "File name\n1.JPG\nDark/3.png",
+        "# test images\n1.jpg  # murky\ndark/3.jpg",
+        "input,reference,class\nraw-890/1.jpg,GT/1.jpg,2\nraw-890/dark/3.jpg,GT/dark/3.jpg,1",
+    ],
+)
+def test_paths_quotes_headers_and_comments_in_a_list(tmp_path, text):
+    assert listed(tmp_path, text) == ["1.jpg", "dark/3.jpg"]
+
+
+def test_a_list_picks_no_other_image_than_it_names(tmp_path):
+    assert listed(tmp_path, "Riff e\u0301\n#7, b.png\nclip.009\nother/2.jpg", partial=True) == [
+        "#7, b.png",
+        "Riff é.png",
+    ]
+    with pytest.raises(UserError, match=r"nearest to clip\.009 is clip\.png"):
+        listed(tmp_path, "clip.009")
+    with pytest.raises(UserError, match="line 1: write one image to a line"):
+        listed(tmp_path, "1.jpg, 2.jpg")
+
+
+def test_a_missing_list_of_test_400_says_where_it_is(tmp_path):
+    with pytest.raises(UserError, match="LintaoPeng/SS-UIE"):
+        split(test_list=str(tmp_path / "splits/ss-uie/LSUI/test.txt"))

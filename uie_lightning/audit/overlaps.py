@@ -3,14 +3,14 @@
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from uie_lightning.data.name_lists import read_name_list
 from uie_lightning.data.scenes import describe, duplicate_pairs, linked_groups, similar_pairs
-from uie_lightning.data.splits import read_name_list
 from uie_lightning.errors import UserError, name_some
 from uie_lightning.media.folders import find_images
 
@@ -94,11 +94,12 @@ def _shared_parent(folders: Sequence[Path]) -> Path:
     return Path(os.path.commonpath([folder.parent for folder in folders]))
 
 
-def _read_parts(split: Path, names: Collection[str]) -> dict[str, str]:
+def _read_parts(split: Path, names: Mapping[str, Path]) -> dict[str, str]:
     if split.is_dir():
         split = split / "split.json"
     if split.suffix != ".json":
-        return dict.fromkeys(names, "train") | dict.fromkeys(read_name_list(split, names, partial=True), "test")
+        test = read_name_list(split, {name: [path] for name, path in names.items()}, partial=True)
+        return dict.fromkeys(names, "train") | dict.fromkeys(test, "test")
     try:
         listed = json.loads(split.read_bytes())
         parts = {name: part for part in ("train", "val", "test") for name in listed[part]}

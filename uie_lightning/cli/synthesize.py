@@ -5,12 +5,9 @@ from typing import Annotated
 
 import typer
 
-from uie_lightning.configs import CONFIG_FOLDER
-from uie_lightning.errors import UserError
-
 
 def synthesize(
-    scenes: Annotated[Path, typer.Argument(help="SUN RGB-D, or a folder that holds images/ and depths/.")],
+    scenes: Annotated[Path, typer.Argument(help="SUN RGB-D, NYU's .mat file, or images/ beside depths/.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A new folder for the pairs.")],
     water: Annotated[
         str, typer.Option(help="paper (three types), jerlov (ten), or a YAML file like theirs.")
@@ -20,18 +17,11 @@ def synthesize(
     farthest: Annotated[float, typer.Option(min=0, help="Metres to the farthest point.")] = 15.0,
 ) -> None:
     """Make underwater pairs from scenes with depth maps."""
-    import yaml
-
+    from uie_lightning.cli.settings_files import read_settings
     from uie_lightning.data.synthesis.files import write_synthetic_set
     from uie_lightning.data.synthesis.source import SyntheticSource
 
-    path = {file.stem: file for file in (CONFIG_FOLDER / "water").glob("*.yaml")}.get(water, Path(water))
-    try:
-        water_types = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise UserError(
-            f"{path}: not paper, jerlov or a readable YAML file ({' '.join(str(error).split())})"
-        ) from error
+    water_types = read_settings("water", water)
     source = SyntheticSource(root=scenes, water=water_types, nearest=nearest, farthest=farthest)
     pairs = write_synthetic_set(source, output, size or None)
     print(f"Wrote {pairs} pairs and parameters.csv to {output}.")

@@ -23,12 +23,14 @@ def collate(samples: Sequence[Sample], *, flip: bool = False) -> Batch:
 
 
 def as_images(batch: Batch) -> Batch:
-    """The batch with float `input` and, if there is a reference, `target`."""
-    images = {key: to_unit_range(batch[key]) for key in ("input", "target") if key in batch}
+    """The batch with float `input` and, where it has them, `target` and `unlabelled`. Floats pass through."""
+    if "input" in batch and batch["input"].is_floating_point():
+        return batch
+    images = {key: to_unit_range(batch[key]) for key in ("input", "target", "unlabelled") if key in batch}
     if "distance" in batch:
         seen = underwater(images["target"], batch["distance"], batch["residual_energy"], batch["background"])
-        images["input"] = quantise(seen) / 255
+        images |= {"input": quantise(seen) / 255, "distance": batch["distance"].clone()}
     if (flipped := batch.get("flipped")) is not None:
         for pictures in images.values():
             pictures.index_copy_(0, flipped, pictures.index_select(0, flipped).flip(-1))
-    return batch | images
+    return {key: value for key, value in batch.items() if key != "flipped"} | images

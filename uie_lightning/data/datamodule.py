@@ -2,36 +2,44 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable
+import sys
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
-from uie_lightning.data.batches import collate
-from uie_lightning.data.cache import cached, file_digest, load_image
+from uie_lightning.data.batches import Batch, as_images, collate
+from uie_lightning.data.cache import FINGERPRINT_SIDE, file_digest, file_fingerprint, picture_sides
 from uie_lightning.data.dataset import SampleDataset
-from uie_lightning.data.image_files import read_rgb
+from uie_lightning.data.image_files import have_same_proportions
+from uie_lightning.data.name_lists import read_name_list
+from uie_lightning.data.own import own_source
 from uie_lightning.data.source import Sample, Source
-from uie_lightning.data.splits import Groups, Split, check_disjoint, fold_of, hold_out, read_name_list
+from uie_lightning.data.splits import Groups, Split, check_disjoint, fold_of, hold_out
+from uie_lightning.data.unlabelled import UnlabelledSampler, WithUnlabelled
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.fingerprint import FINGERPRINT_BYTES, fingerprint
-
-_FINGERPRINT_SIDE = 256
+from uie_lightning.imaging.fingerprint import match_fingerprints
+from uie_lightning.media.folders import find_images
 
 
 class EnhancementDataModule(LightningDataModule):
-    """docs/data.md describes the arguments."""
+    """docs/data.md describes the arguments.
+
+    `source` is a dataset, or what makes one from the arguments that are not named here. So a source's arguments are
+    named in its signature alone, and lie beside these in the config, which keeps overrides short.
+    """
 
     def __init__(
         self,
         *,
-        source: Source,
+        source: Source | Callable[..., Any] | Any,
+        name: str | None = None,
         batch_size: int = 4,
         image_size: int | None = 256,
         train_size: int | None = None,
@@ -48,14 +56,20 @@ class EnhancementDataModule(LightningDataModule):
         val_list: str | None = None,
         test_list: str | None = None,
         partial_lists: bool = False,
+        unlabelled: str | Path | None = None,
+        stretch_pairs: bool = False,
         shuffle_seed: int = 0,
+        **source_arguments: Any,
     ) -> None:
         super().__init__()
         if split not in ("random", "reference", "scene"):
             raise UserError(f"data.split must be random, reference or scene, not {split}")
         if not (0 < test_share <= 1 and 0 <= val_share < 1):
             raise UserError("data.test_share must be above 0 and at most 1, and data.val_share from 0 to below 1")
-        self.source = source
+        self.source = _source_from(source, source_arguments)
+        self.source.name = str(name or self.source.name)
+        self.unlabelled = None if unlabelled is None else Path(str(unlabelled)).expanduser()
+        self.stretch_pairs = stretch_pairs
         self._fingerprints: dict[str, list[str]] = {}
         self.batch_size, self.workers, self.shuffle_seed = batch_size, workers, shuffle_seed
         self.image_size, self.crop, self.flip = image_size, crop, flip
@@ -63,7 +77,7 @@ class EnhancementDataModule(LightningDataModule):
         self.split_by, self.split_seed = split, split_seed
         self.test_share, self.val_share, self.folds, self.fold = test_share, val_share, folds, fold
         self.listed = {
-            part: read_name_list(Path(str(path)).expanduser(), source.files, partial=partial_lists)
+            part: read_name_list(Path(str(path)).expanduser(), self.source.files, partial=partial_lists)
             for part, path in (("train", train_list), ("val", val_list), ("test", test_list))
             if path is not None
         }
@@ -86,18 +100,25 @@ class EnhancementDataModule(LightningDataModule):
         names = list(names)
         unread = [name for name in names if name not in self._fingerprints]
         with ThreadPoolExecutor() as pool:
-            hashes = pool.map(lambda name: list(map(self._fingerprint_file, self.source.files[name])), unread)
-            self._fingerprints.update(zip(unread, hashes, strict=True))
+            self._fingerprints.update(zip(unread, pool.map(self._read_item, unread), strict=True))
         return {name: self._fingerprints[name] for name in names}
 
+    def unlabelled_fingerprints(self) -> list[str]:
+        return list(self._unlabelled_pictures.values())
+
     def digests(self, names: Iterable[str] | None = None) -> dict[str, str]:
-        """For each item of the split, or each one named, a hash of the exact bytes of the files it is made from."""
-        names = sorted(self.split.train + self.split.val + self.split.test) if names is None else names
-        return {name: _digest(self.source.made_from(name)) for name in names}
+        """A hash of the bytes that each item is made from: those named, or the whole split and the unlabelled."""
+        if names is not None:
+            return {name: _digest(self.source.made_from(name)) for name in names}
+        digests = self.digests(sorted(self.split.train + self.split.val + self.split.test))
+        for path in self._unlabelled_pictures:
+            digests[f"unlabelled:{path.relative_to(str(self.unlabelled)).as_posix()}"] = _digest([path])
+        return digests
 
     def describe(self) -> str:
         train, val, test = (len(names) * self.source.variants for names in astuple(self.split))
-        return f"{self.source.name} ({train} training, {val} validation and {test} test images)"
+        unlabelled = f"{len(self._unlabelled_pictures)} unlabelled, " if self.unlabelled else ""
+        return f"{self.source.name} ({train} training, {unlabelled}{val} validation and {test} test images)"
 
     def check_trainable(self) -> None:
         if not self.source.has_references:
@@ -107,13 +128,24 @@ class EnhancementDataModule(LightningDataModule):
         if not self.has_fixed_size and self.batch_size > 1:
             raise UserError("whole images cannot be batched: set data.crop, data.train_size or data.batch_size=1")
 
+    def setup(self, stage: str) -> None:
+        if stage == "fit":
+            self.check_trainable()
+            self.fingerprints(self.split.train + self.split.val)
+
+    def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
+        # Here, because a data module's `on_after_batch_transfer` would silence the LightningModule's own.
+        return as_images(super().transfer_batch_to_device(batch, device, dataloader_idx))
+
     def train_dataloader(self) -> DataLoader[Sample]:
         processes, rank = (self.trainer.world_size, self.trainer.global_rank) if self.trainer else (1, 0)
         if self.batch_size % processes:
             raise UserError(f"data.batch_size is global: {self.batch_size} does not divide among {processes} devices")
-        dataset = SampleDataset(self.source, self.split.train, size=self.train_size, training=True, crop=self.crop)
-        # This sampler's order depends on the seed and the epoch alone, so a resumed run sees the same batches.
-        sampler: DistributedSampler[Sample] = DistributedSampler(dataset, processes, rank, seed=self.shuffle_seed)
+        samples = SampleDataset(self.source, self.split.train, size=self.train_size, training=True, crop=self.crop)
+        dataset = WithUnlabelled(samples, list(self._unlabelled_pictures)) if self.unlabelled else samples
+        # These samplers' order depends on the seed and the epoch alone, so a resumed run sees the same batches.
+        kind: type[DistributedSampler[Any]] = UnlabelledSampler if self.unlabelled else DistributedSampler
+        sampler = kind(dataset, processes, rank, seed=self.shuffle_seed)
         # Cached images load faster than a worker process can hand them over.
         workers = self.workers if self.workers is not None else 0 if self.train_size else min(4, os.cpu_count() or 1)
         pinned = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
@@ -131,6 +163,9 @@ class EnhancementDataModule(LightningDataModule):
 
     def test_dataloader(self) -> DataLoader[Sample]:
         return self.loader(self.split.test)
+
+    def predict_dataloader(self) -> DataLoader[Sample]:
+        return self.test_dataloader()
 
     def loader(self, names: list[str]) -> DataLoader[Sample]:
         dataset = SampleDataset(self.source, names, size=self.image_size)
@@ -156,13 +191,41 @@ class EnhancementDataModule(LightningDataModule):
             return {name: hashes[-1] for name, hashes in self.fingerprints(files).items()}
         return {name: name for name in files}
 
-    def _fingerprint_file(self, path: Path) -> str:
-        def compute() -> list[int]:
-            # Keeping the picture pays only if training reads it at this size too.
-            read = load_image if self.train_size == _FINGERPRINT_SIDE else read_rgb
-            return list(bytes.fromhex(fingerprint(torch.as_tensor(read(path, _FINGERPRINT_SIDE)))))
+    @cached_property
+    def _unlabelled_pictures(self) -> dict[Path, str]:
+        """With their fingerprints, and without the copies of validation and test pictures."""
+        if self.unlabelled is None:
+            return {}
+        paths = find_images(self.unlabelled)
+        with ThreadPoolExecutor() as pool:
+            own = list(pool.map(self._fingerprint_file, paths))
+        held_out = [each for hashes in self.fingerprints(self.split.val + self.split.test).values() for each in hashes]
+        copies = match_fingerprints(own, held_out)
+        if all(copies):
+            raise UserError(f"{self.unlabelled}: holds only validation and test pictures, which are not trained on")
+        if any(copies):
+            print(f"Left out of {self.unlabelled}: {sum(copies)} validation and test pictures.", file=sys.stderr)
+        return {path: picture for path, picture, is_copy in zip(paths, own, copies, strict=True) if not is_copy}
 
-        return cached(path, "fingerprint", (FINGERPRINT_BYTES,), "uint8", compute).tobytes().hex()
+    def _read_item(self, name: str) -> list[str]:
+        paths = self.source.files[name]
+        hashes = list(map(self._fingerprint_file, paths))
+        if len(paths) == 2 and not self.stretch_pairs and not have_same_proportions(*map(picture_sides, paths)):
+            shapes = " but ".join("{0} is {2}×{1}".format(path, *picture_sides(path)) for path in paths)
+            raise UserError(f"{shapes}. If one is the other stretched, and not cropped, add data.stretch_pairs=true")
+        return hashes
+
+    def _fingerprint_file(self, path: Path) -> str:
+        return file_fingerprint(path, keep_picture=self.train_size == FINGERPRINT_SIDE)
+
+
+def _source_from(source: Any, arguments: dict[str, Any]) -> Source:
+    name = getattr(getattr(source, "func", source), "__name__", type(source).__name__)
+    if callable(source):
+        source = source(**arguments)
+    elif arguments:
+        raise TypeError(f"unexpected keyword argument {next(iter(arguments))!r}")
+    return source if isinstance(source, Source) else own_source(name, source)
 
 
 def _digest(paths: Iterable[Path]) -> str:

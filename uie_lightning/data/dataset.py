@@ -33,7 +33,7 @@ class SampleDataset(Dataset[Sample]):
 
 def random_crop(maps: dict[str, np.ndarray], side: int) -> dict[str, np.ndarray]:
     """One square from all the maps, which are first enlarged if they are too small for it."""
-    height, width = maps["target"].shape[1:]
+    height, width = next(iter(maps.values())).shape[1:]
     if (scale := side / min(height, width)) > 1:
         size = height, width = round(height * scale), round(width * scale)
         maps = {

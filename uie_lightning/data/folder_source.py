@@ -24,7 +24,6 @@ class FolderSource(Source):
         self.is_subset = len(official_test or files) < full_size
         self.official_test = official_test
         self.groups = groups or {}
-        self.notes = {}
 
     def load(self, name: str, variant: int, size: int | None, *, training: bool) -> Sample:
         paths = self.files[name]

@@ -1,8 +1,10 @@
 """What the data module needs from a dataset."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 
@@ -28,7 +30,7 @@ class Source(ABC):
     has_references = True
     is_subset = False
     official_test: list[str] | None = None
-    notes: dict[str, int]
+    notes: Mapping[str, int] = MappingProxyType({})
     """Counts to record with the results."""
 
     def made_from(self, name: str) -> tuple[Path, ...]:

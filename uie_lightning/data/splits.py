@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from uie_lightning.errors import UserError, name_some
 
@@ -40,25 +40,6 @@ def fold_of(names: Collection[str], fold: int, folds: int, *, seed: int, groups:
     for group in sorted(_shuffled_groups(names, seed, groups), key=len, reverse=True):
         min(parts, key=len).extend(group)
     return sorted(parts[fold])
-
-
-def read_name_list(path: Path, names: Collection[str], *, partial: bool) -> list[str]:
-    """The dataset's names that a file lists, one to a line, with or without extensions."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise UserError(f"{path}: cannot be read as a UTF-8 list of names ({error})") from error
-    listed = [line.strip().replace("\\", "/") for line in lines if line.strip()]
-    known = {_stem(name): name for name in names} | {name: name for name in names}
-    found = {line: known.get(line) or known.get(_stem(line)) for line in listed}
-    if (unknown := [line for line, name in found.items() if name is None]) and not partial:
-        raise UserError(
-            f"{path}: the dataset has no {name_some(unknown)}. "
-            "To apply a full list to part of a dataset, add data.partial_lists=true"
-        )
-    if not (chosen := sorted({name for name in found.values() if name})):
-        raise UserError(f"{path}: names none of the dataset's images")
-    return chosen
 
 
 def check_disjoint(lists: Sequence[Collection[str]]) -> None:

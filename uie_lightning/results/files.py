@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from uie_lightning.errors import UserError
 from uie_lightning.media.atomic import atomic_path
 from uie_lightning.media.csv_files import write_csv
 from uie_lightning.metrics.results import FORMAT_VERSION, INPUT_PREFIX, NOTE_SEPARATOR, ImageScores, ScoredImage
@@ -27,11 +28,22 @@ def write_results(
     metrics: Sequence[Metric] = (),
 ) -> dict[str, Any]:
     results = {"method": method, "dataset": dataset, **summarise(images, protocol=protocol, metrics=metrics), **details}
+    (folder / "results.json").unlink(missing_ok=True)
     write_per_image(folder / "per_image.csv", images)
     # Last, as its presence marks the folder as finished.
     with atomic_path(folder / "results.json") as temporary:
         temporary.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
     return results
+
+
+def check_scored_folder(folder: Path) -> None:
+    """Refuse a folder where `uie score` would replace anything but its own results."""
+    if (folder / "config.yaml").exists():
+        raise UserError(f"{folder} is a run folder, whose results would be lost; choose another folder for -o")
+    marks = {"results.json": (b'"format_version"', b'"left_out"'), "per_image.csv": (b"name,fingerprint,group,",)}
+    for name, own in marks.items():
+        if (folder / name).exists() and not all(mark in (folder / name).read_bytes() for mark in own):
+            raise UserError(f"{folder / name} was not written by `uie score`; choose another folder for -o")
 
 
 def summarise(

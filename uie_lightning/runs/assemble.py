@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from inspect import signature
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
@@ -40,11 +39,7 @@ def create(node: Any, /, *positional: Any, **arguments: Any) -> Any:
 
 
 def build_data(node: DictConfig, **arguments: Any) -> EnhancementDataModule:
-    values = plain(node)
-    # The keys lie side by side so that overrides are short. Those that the data module lacks are the source's.
-    for_source = values.keys() - {"_target_", *signature(EnhancementDataModule).parameters}
-    source = create(values.pop("source"), **{key: values.pop(key) for key in for_source})
-    return create(values, source=source, **arguments)
+    return create(plain(node), **arguments)
 
 
 def label(config: DictConfig, name: str) -> str:

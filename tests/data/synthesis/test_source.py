@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 from uie_lightning.cli import app
 from uie_lightning.configs import CONFIG_FOLDER
 from uie_lightning.data.batches import as_images, collate
+from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.data.image_files import read_rgb
 from uie_lightning.data.synthesis.rgbd import find_scenes
 from uie_lightning.data.synthesis.source import SyntheticSource
@@ -77,3 +79,30 @@ def test_malformed_water_is_named(tmp_path):
     sun_scene(tmp_path / "a")
     with pytest.raises(UserError, match="murky"):
         SyntheticSource(root=tmp_path, water={"murky": {"residual_energy": [[2, 1, 1], [2, 1, 1]]}})
+
+
+def test_nyus_matlab_file_and_its_folders_are_found_at_any_depth(tmp_path):
+    h5py = pytest.importorskip("h5py")
+    pictures = np.random.default_rng(0).integers(0, 256, (2, 4, 5, 3), np.uint8)
+    official = tmp_path / "NYU/download/nyu_depth_v2_labeled.mat"
+    official.parent.mkdir(parents=True)
+    with h5py.File(official, "w", userblock_size=512) as file:
+        file["images"], file["depths"] = pictures.transpose(0, 3, 2, 1), [MILLIMETRES.T.astype("f4") / 1000] * 2
+    scenes = find_scenes(tmp_path / "NYU")
+    picture, depth = scenes["1"].load(None)
+    assert (picture.transpose(1, 2, 0) == pictures[1]).all() and depth[0, 0].tolist() == [0, 0.25, 0.5, 0.75, 1]
+    assert SyntheticSource(root=official, water=PAPER).name == "synthetic-nyu"
+
+    shutil.copytree(scenes["0"].image.parents[1], tmp_path / "unpacked/NYU/NYU")
+    assert list(find_scenes(tmp_path / "unpacked")) == ["0", "1"]
+    official.write_bytes(official.read_bytes()[:900])
+    with pytest.raises(UserError, match="not all of it"):
+        find_scenes(tmp_path / "NYU")
+
+
+def test_a_scenes_digest_covers_its_depth_map(tmp_path):
+    sun_scene(tmp_path / "a")
+    data = EnhancementDataModule(source=SyntheticSource(root=tmp_path, water=PAPER))
+    before = data.digests()
+    Image.fromarray(MILLIMETRES[:, ::-1].copy()).save(tmp_path / "a/depth_bfx/0001_abs.png")
+    assert data.digests()["a"] != before["a"]

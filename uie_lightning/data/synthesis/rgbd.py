@@ -9,7 +9,8 @@ from scipy.ndimage import distance_transform_edt
 
 from uie_lightning.data.cache import cached
 from uie_lightning.data.image_files import read_rgb
-from uie_lightning.errors import UserError
+from uie_lightning.data.synthesis import nyu
+from uie_lightning.errors import UserError, name_some
 from uie_lightning.media.folders import IMAGE_SUFFIXES, find_files, pair_by_stem
 
 # NYU's pictures have a white frame up to 8 of 480 pixels wide.
@@ -78,12 +79,34 @@ class Scene:
 
 
 def find_scenes(root: Path) -> dict[str, Scene]:
-    """The scenes below `root` by name; none if it has neither layout."""
-    if (root / "images").is_dir() and (root / "depths").is_dir():
+    """The scenes at any depth below `root`, by name; none if it has no known layout."""
+    if root.is_file():
+        return _nyu_scenes(root)
+    if _holds_pairs(root):
         pairs = pair_by_stem(root / "images", root / "depths")
         return {name.removesuffix(image.suffix): Scene(image, depth) for name, (image, depth) in pairs.items()}
+    paths = find_files(root, {*IMAGE_SUFFIXES, ".mat"}) if root.is_dir() else []
+    if scenes := _sun_scenes(root, [path for path in paths if path.suffix.lower() != ".mat"]):
+        return scenes
+    folders = {folder for parent in {path.parent for path in paths} for folder in parent.parents}
+    inner = sorted(folder for folder in folders if folder.is_relative_to(root) and _holds_pairs(folder))
+    inner = inner or [path for path in paths if path.match(nyu.FILE_PATTERN)]
+    if len(inner) > 1:
+        raise UserError(f"{root}: holds more than one set of scenes ({name_some(inner)}); name one of them")
+    return find_scenes(inner[0]) if inner else {}
+
+
+def _holds_pairs(folder: Path) -> bool:
+    return (folder / "images").is_dir() and (folder / "depths").is_dir()
+
+
+def _nyu_scenes(path: Path) -> dict[str, Scene]:
+    return {name: Scene(*paths) for name, paths in nyu.unpack_nyu(path).items()}
+
+
+def _sun_scenes(root: Path, paths: list[Path]) -> dict[str, Scene]:
     # Stems differ within a SUN RGB-D scene and repeat between scenes, so only the folders pair them.
-    files = {path.parent: path for path in find_files(root, IMAGE_SUFFIXES)} if root.is_dir() else {}
+    files = {path.parent: path for path in paths}
     scenes = {}
     for folder, image in files.items():
         filled, measured = files.get(folder.parent / "depth_bfx"), files.get(folder.parent / "depth")

@@ -41,14 +41,14 @@ class SyntheticSource(Source):
             raise UserError(
                 f"{' or '.join(map(str, roots))}: no scenes with depth. Get SUN RGB-D from "
                 "https://rgbd.cs.princeton.edu and unpack it there, so that each scene's folder holds image/ and "
-                "depth_bfx/; or point data.root at a folder that holds images/ and depths/"
+                "depth_bfx/; or point data.root at NYU's nyu_depth_v2_labeled.mat, or at images/ beside depths/"
             )
         with ThreadPoolExecutor() as pool:
             missing = dict(zip(found, pool.map(Scene.missing_share, found.values()), strict=True))
         self.scenes = {key: scene for key, scene in found.items() if missing[key] <= most_missing_depth}
         if not self.scenes:
             raise UserError(f"{folder}: all {len(found)} depth maps are flawed")
-        self.name = name or f"synthetic-{folder.resolve().name.lower()}"
+        self.name = name or f"synthetic-{'nyu' if folder.is_file() else folder.resolve().name.lower()}"
         self.files = {key: (scene.image,) for key, scene in self.scenes.items()}
         self.notes = {"flawed_depth_maps": len(found) - len(self.scenes)}
         self.is_subset = len(found) < full_size
