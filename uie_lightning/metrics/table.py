@@ -37,6 +37,7 @@ class Metric:
     digits: int
     needs: Needs = "nothing"
     code: Code | None = field(default=None, compare=False, repr=False)
+    unit: str = ""
     part_of: str | None = None
     definition: str = ""
     """Of a metric from outside the package, its class and arguments. Scores compare only if these agree."""
@@ -74,11 +75,11 @@ _MATCHES = Code("matches.matches", undefined="no image comes before it in its fo
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("psnr", "PSNR", _HIGHER, 2, "reference", Code("fidelity.psnr")),
+        Metric("psnr", "PSNR", _HIGHER, 2, "reference", Code("fidelity.psnr"), unit="dB"),
         Metric("ssim", "SSIM", _HIGHER, 3, "reference", _SSIM),
         Metric("ciede2000", "CIEDE2000", _LOWER, 2, "reference", Code("ciede2000.ciede2000")),
         Metric("chart_ciede2000", "Chart CIEDE2000", _LOWER, 2, "chart", Code("chart.chart_errors", 0, _NO_PATCH)),
-        Metric("chart_angle", "Chart angle", _LOWER, 1, "chart", Code("chart.chart_errors", 1, _NO_PATCH)),
+        Metric("chart_angle", "Chart angle", _LOWER, 1, "chart", Code("chart.chart_errors", 1, _NO_PATCH), unit="°"),
         Metric("matches", "Matches", _HIGHER, 1, "previous view", _MATCHES),
         Metric("uiqm", "UIQM", _HIGHER, 3, code=_uiqm(0)),
         Metric("uicm", "UICM", _HIGHER, 3, code=_uiqm(1), part_of="uiqm"),
