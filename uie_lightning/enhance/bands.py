@@ -8,8 +8,9 @@ import numpy as np
 
 from uie_lightning.enhance.grade import Grade
 
-# Smaller bands would fit a nearer cache, but lose more to the calls between them.
-_BAND_PIXELS = 48_000
+# Smaller bands lose more to the calls between them. With larger or fewer ones, NumPy's BLAS starts threads of its own
+# for ToneField's field, which then spin on the cores that the codecs need.
+_BAND_PIXELS, _LEAST_BANDS = 27_000, 5
 _PIXELS_PER_THREAD = 600_000
 # Further threads only queue for the interpreter.
 _MOST_THREADS = 4
@@ -21,7 +22,7 @@ Paint = Callable[[slice, np.ndarray, np.ndarray], object]
 def in_bands(pixels: np.ndarray, paint: Paint, grade: Grade | None = None) -> np.ndarray:
     height, width = pixels.shape[:2]
     corrected = np.empty(pixels.shape, pixels.dtype)
-    step = min(height, max(1, _BAND_PIXELS // width))
+    step = max(1, min(_BAND_PIXELS // width, height // _LEAST_BANDS))
     # The threads share this iterator, so one that is held up takes fewer bands.
     tops = iter(range(0, height, step))
 
