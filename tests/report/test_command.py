@@ -49,6 +49,11 @@ def test_it_does_not_replace_other_files(make_run, run, tmp_path, suffix):
         (["runs/undefined"], "No score is defined"),
         (["runs", "-o", "report.md"], "must end in .html"),
         (["runs", "--baseline", "b"], "choose from 'a'"),
+        (["runs", "--method", "a x=1"], "No method is called 'a x=1'; choose from 'a', 'u', 'input'"),
+        (["runs", "--method", "a", "--method", "a=A"], "chosen twice"),
+        (["runs", "--method", "input"], "beside the input"),
+        (["runs", "--dataset", "uieb"], "choose from 'LSUI', 'flat'"),
+        (["runs", "--score", "ssim"], "choose from 'psnr', 'parameters'"),
         (["runs", "--published", "x"], "choose from pcafa_comparison"),
     ],
 )
@@ -98,12 +103,36 @@ def test_pictures_are_found_by_stem(make_run, report):
 
 def test_charts_show_curves_and_costs_with_names_as_text(make_run, report):
     for position, method in enumerate(["_$x^$<b>", "海"]):
-        logs = make_run(str(position), method, [20 + position], parameters=1000**position) / "logs"
-        logs.mkdir()
-        (logs / "metrics.csv").write_text("epoch,step,train/loss,val/psnr\n,0,,\n0,1,0.5,\n0,1,,18\n1,2,0.4,19\n")
-    curves, costs = charts(report())
-    assert "Validation PSNR" in curves
+        make_run(str(position), method, [20 + position], parameters=1000**position, curve=True)
+    written = report()
+    loss, validation, costs = charts(written)
+    assert "Training loss" in loss
+    assert "Validation PSNR" in validation
     assert "Parameters" in costs
-    for chart in (curves, costs):
-        assert ">_$x^$&lt;b&gt;<" in chart
-        assert ">海<" in chart
+    for legend in re.findall(r'<ul class="legend">(.*?)</ul>', written.text(".html"), re.DOTALL):
+        assert " _$x^$&lt;b&gt;<" in legend
+        assert " 海<" in legend
+
+
+def test_the_gallery_keeps_the_worst_under_every_score_of_the_seed_that_it_pictures(make_run, report):
+    make_run("a", "a", {"psnr": range(20), "niqe": [9 if n == 13 else 3 for n in range(20)]}, pictures=True, seed=0)
+    make_run("b", "a", {"psnr": range(20), "niqe": [99 if n == 7 else 3 for n in range(20)]}, seed=1)
+    (gallery,) = json.loads(re.search(r'id="gallery-data">(.*?)</script>', report(gallery_images=2).text(".html"))[1])
+    assert {gallery["names"][int(position)] for position in gallery["aspects"]} == {"0.png", "13.png"}
+
+
+def test_hidden_folders_are_searched_only_when_named(make_run, report, run, tmp_path):
+    make_run("a", "new", [20])
+    make_run("a/.superseded/1", "old", [30])
+    assert [row["method"] for row in report().rows()] == ["new"]
+    run("runs/a/.superseded")
+    assert "| old | 30.00 |" in (tmp_path / "report.md").read_text(encoding="utf-8")
+
+
+def test_the_summary_gives_the_lead_with_its_unit_and_interval(make_run, report):
+    make_run("a", "a", [20, 21, 22], inputs={"psnr": [15, 16, 17]})
+    make_run("b", "b", [21, 23, 25])
+    page = report().text(".html")
+    assert "2.00 dB ahead of a (95% interval 1.00 to 3.00)." in page
+    assert "+7.00 from input: better" in page
+    assert "↑: higher is better" in page

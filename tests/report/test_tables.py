@@ -2,6 +2,8 @@ import math
 
 import pytest
 
+from uie_lightning.metrics.table import Metric
+
 
 def test_seeds_give_a_mean_and_a_spread(make_run, report):
     for seed in range(3):
@@ -140,3 +142,42 @@ def test_many_test_sets_spread_over_several_tables(make_run, report):
         make_run(f"f{fold}", "net", [20 + fold], ids=[fold])
     assert "| net | 20.00 | 21.00 | 22.00 |\n" in (text := report().text(".md"))
     assert "| net | 23.00 | 24.00 |\n" in text
+
+
+def test_a_method_without_weights_has_no_multiply_adds(make_run, report):
+    make_run("a", "udcp", [20], parameters=0, multiply_adds=0)
+    make_run("b", "net", [21], parameters=5, multiply_adds=2000)
+    written = report()
+    assert "| net | 5 | 2 k |\n| udcp | 0 | – |" in written.text(".md")
+    assert written.row(method="udcp")["multiply_adds"] == ""
+
+
+def test_an_outside_metric_is_ranked_in_its_own_direction_and_only_against_its_like(make_run, report):
+    def lpips(network):
+        return [Metric("lpips", "LP<IPS", False, 4, "reference", definition=network)]
+
+    make_run("a", "a", {"lpips": [0.2]}, metrics=lpips("alex"))
+    make_run("b", "b", {"lpips": [0.1]}, metrics=lpips("alex"))
+    assert "| LSUI LP&lt;IPS ↓ |\n| :-- | --: |\n| a | 0.2000 |\n| b | **0.1000** |" in report().text(".md")
+    make_run("c", "c", {"lpips": [0.05]}, metrics=lpips("vgg"))
+    assert "| b | **0.1000** | – |\n| c | – | 0.0500 |" in report().text(".md")
+
+
+@pytest.mark.parametrize(
+    ("details", "caution"),
+    [
+        ({"water": "paper"}, "water types are unverified"),
+        ({"split": "random"}, "a random split does not keep scenes apart"),
+        ({"split": "reference"}, "does not keep scenes apart"),
+        ({"split": "listed"}, "does not keep scenes apart"),
+        ({"fast_path": "failed: gradients differ"}, "failed its check for a (gradients differ)"),
+        ({"water": "jerlov", "split": "scene", "fast_path": "verified"}, None),
+        ({"split": "random", "own_split": False, "fast_path": "off"}, None),
+        ({"split": "random", "parameters": 0}, None),
+    ],
+)
+def test_cautions_follow_what_the_run_recorded(make_run, report, details, caution):
+    make_run("a", "a", [20], **details)
+    written = report()
+    for suffix in (".html", ".md", ".tex"):
+        assert caution in written.text(suffix) if caution else "Before you quote" not in written.text(suffix)

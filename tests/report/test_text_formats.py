@@ -1,6 +1,4 @@
 import html
-import shutil
-import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
@@ -12,7 +10,16 @@ NAMES = ["<b>.png", "=1+1.png", r"[a]_%$&#{\input}~^|*x*`.png"]
 def written(make_run, report):
     for position, name in enumerate(NAMES):
         psnr = [10 if other == name else 20 for other in NAMES]
-        make_run(str(position), name, psnr, names=NAMES, dataset="R&D_1", parameters=10**position, groups=["#1"] * 3)
+        make_run(
+            str(position),
+            name,
+            psnr,
+            names=NAMES,
+            dataset="R&D_1",
+            parameters=10**position,
+            groups=["#1"] * 3,
+            seen=[0],
+        )
     make_run("other", "net", [20, 21])
     return report(published=["all"])
 
@@ -36,9 +43,5 @@ def test_latex_escapes_names(written):
     assert text.isascii()
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
-def test_latex_compiles(written, tmp_path):
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
-    (tmp_path / "paper.tex").write_text(preamble + r"\begin{document}\input{report}\end{document}")
-    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper.tex"], cwd=tmp_path, capture_output=True)
-    assert done.returncode == 0, done.stdout.decode(errors="replace")
+def test_latex_compiles(written, compile_latex):
+    compile_latex(r"\input{report}")

@@ -9,6 +9,7 @@ from uie_lightning.cli.audit import audit
 from uie_lightning.cli.bench import bench
 from uie_lightning.cli.enhance import enhance
 from uie_lightning.cli.export import export
+from uie_lightning.cli.figure import figure
 from uie_lightning.cli.report import report
 from uie_lightning.cli.score import score
 from uie_lightning.cli.synthesize import synthesize
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (enhance, export, score, report, audit, synthesize):
+for command in (enhance, export, score, report, figure, audit, synthesize):
     app.command()(command)
 app.add_typer(bench, name="bench")
 

@@ -5,14 +5,18 @@ from typing import Annotated
 
 import typer
 
+from uie_lightning.cli.choices import Datasets, Folders, Methods, Scores
 from uie_lightning.report.defaults import GALLERY_IMAGES, TITLE
 
 
 def report(
-    folders: Annotated[list[Path], typer.Argument(help="Run, sweep or scored folders; searched for results.json.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The page; the tables go beside it.")] = Path(
-        "report.html"
-    ),
+    folders: Folders,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The page, with the tables beside it; or FILE.tex for one table.")
+    ] = Path("report.html"),
+    method: Methods = None,
+    dataset: Datasets = None,
+    score: Scores = None,
     baseline: Annotated[
         str | None,
         typer.Option(
@@ -30,14 +34,25 @@ def report(
     gallery: Annotated[int, typer.Option(min=0, help="Images per test set whose pictures go into the page.")] = (
         GALLERY_IMAGES
     ),
-    title: Annotated[str, typer.Option(help="The page's heading.")] = TITLE,
+    title: Annotated[str, typer.Option(help="The page's heading, or the start of the table's caption.")] = TITLE,
 ) -> None:
     """Compare runs in one self-contained HTML page, with Markdown, CSV and LaTeX tables."""
     from uie_lightning.report.writing import write_report
 
     problems = write_report(
-        folders, output, baseline=baseline, published=published or (), gallery_images=gallery, title=title
+        folders,
+        output,
+        baseline=baseline,
+        published=published or (),
+        gallery_images=gallery,
+        title=title,
+        methods=method or (),
+        datasets=dataset or (),
+        scores=score or (),
     )
     for problem in problems:
         typer.echo(f"warning: {problem}", err=True)
-    typer.echo(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB), with .md, .csv and .tex tables beside it.")
+    if output.suffix.lower() == ".tex":
+        typer.echo(f"Wrote {output}; it needs the packages booktabs and graphicx.")
+    else:
+        typer.echo(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB), with .md, .csv and .tex tables beside it.")

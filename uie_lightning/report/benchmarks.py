@@ -1,38 +1,41 @@
-"""Sorts runs into benchmarks, the only unit within which methods are compared, and seeds into methods."""
+"""Benchmarks, the only unit within which methods are compared, and their methods."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from uie_lightning.report.quantities import METRICS, Metric
+from uie_lightning.metrics.table import Metric
+from uie_lightning.report.identity import comparable, into_methods, with_training_sets
+from uie_lightning.report.quantities import Cost, recorded_metrics
 from uie_lightning.report.run_folders import Run, settings_text
 from uie_lightning.results.table import counted, printable
 
 INPUT_LABEL = "Input (unchanged)"
 _ACRONYMS = {"lsui", "uieb", "euvp", "u45", "c60"}
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, eq=False)
 class Method:
+    # What the runs call it, and what is shown, which the user may choose.
+    name: str
     label: str
     runs: list[Run]
-    # One images × metrics frame for each run.
+    # One images × metrics frame for each run, indexed by the images' positions in the run.
     scores: list[pd.DataFrame]
+    # Rows are ordered by this, then by label.
+    place: int = 0
 
     def per_image(self, metric: Metric) -> np.ndarray:
         """Runs × images, NaN where undefined. Runs that have no value at all for the metric are left out."""
-        rows = [frame[metric.name] for frame in self.scores if metric.name in frame and frame[metric.name].count()]
-        return np.array(rows, dtype=np.float64).reshape(len(rows), len(self.scores[0]))
+        return self._arrays.get(metric.name, np.empty((0, len(self.scores[0]))))
 
     def run_means(self, metric: Metric) -> pd.Series:
-        return pd.DataFrame(self.per_image(metric)).mean(axis=1)
+        return pd.Series(np.nanmean(self.per_image(metric), axis=1), dtype=float)
 
     def mean(self, metric: Metric) -> float:
         return float(self.run_means(metric).mean())
@@ -45,11 +48,44 @@ class Method:
         """Each image's mean over the runs, indexed by its position."""
         return pd.DataFrame(self.per_image(metric)).mean().dropna().sort_values(ascending=metric.higher_is_better)
 
-    def cost(self, name: str) -> float:
-        return float(pd.Series([run.results.get(name) for run in self.runs], dtype=float).mean())
+    def cost(self, cost: Cost) -> float:
+        runs = [run for run in self.runs if run.is_trained or not cost.needs_weights]
+        return float(pd.Series([run.results.get(cost.name) for run in runs], dtype=float).mean())
 
     def restricted(self, chosen: np.ndarray) -> "Method":
         return replace(self, scores=[frame[chosen] for frame in self.scores])
+
+    @cached_property
+    def seen_counts(self) -> list[int]:
+        """How many of the images each run's model was trained on, for the runs where that is known."""
+        return [
+            run.seen_count if len(frame) == len(run.images) else int(run.seen[frame.index].sum())
+            for run, frame in zip(self.runs, self.scores, strict=False)
+            if run.seen_count is not None and (len(frame) == len(run.images) or run.seen_count == run.seen.sum())
+        ]
+
+    @property
+    def seen_text(self) -> str:
+        """Such as 17, or 15–17 where seeds differ."""
+        ends = {min(self.seen_counts), max(self.seen_counts)} if self.seen_counts else set()
+        return "–".join(map(str, sorted(ends)))
+
+    def unseen_means(self, metric: Metric) -> pd.Series:
+        """Each run's mean over the images that its model has not seen. Empty if none has seen any, or says which."""
+        if not any(self.seen_counts) or any(run.seen_count and not run.seen.any() for run in self.runs):
+            return pd.Series(dtype=float)
+        pairs = [(run, frame) for run, frame in zip(self.runs, self.scores, strict=True) if metric.name in frame]
+        means = [frame[metric.name][~run.seen[frame.index]].mean() for run, frame in pairs]
+        return pd.Series(means, dtype=float).dropna()
+
+    @cached_property
+    def _arrays(self) -> dict[str, np.ndarray]:
+        rows: dict[str, list[np.ndarray]] = {}
+        for frame in self.scores:
+            for name, values in zip(frame.columns, frame.to_numpy(np.float64).T, strict=True):
+                if not np.isnan(values).all():
+                    rows.setdefault(name, []).append(values)
+        return {name: np.array(values) for name, values in rows.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +95,8 @@ class Benchmark:
     title: str
     methods: list[Method]
     untouched: Method | None
+    # The scores to show where they are defined. The first decides the leader and the worst cases.
+    wanted: list[Metric]
 
     @property
     def runs(self) -> list[Run]:
@@ -78,9 +116,23 @@ class Benchmark:
         return _dataset_title(self.runs).lower()
 
     @property
+    def image_count(self) -> int:
+        return len(self.methods[0].scores[0])
+
+    @property
     def description(self) -> str:
-        images = counted(self.results["image_count"], "image")
-        return f"{images}, test set {self.results['test_set'][:8]}, {settings_text(self.results['protocol'])}"
+        images = counted(self.image_count, "image")
+        if folds := sorted({run.results["folds"] for run in self.runs if "folds" in run.results}):
+            images += f" pooled from {' or '.join(map(str, folds))} folds"
+        text = f"{images}, test set {self.results['test_set'][:8]}, {settings_text(self.results['protocol'])}"
+        sources = {method.label: method.runs[0].training_set for method in self.methods}
+        known = sorted({source for source in sources.values() if source})
+        if known == [self.results["dataset"]]:
+            return text
+        for source in known:
+            labels = f" ({', '.join(label for label in sources if sources[label] == source)})" * (len(known) > 1)
+            text += f"; trained on {_title(source)}{labels}"
+        return text
 
     @cached_property
     def names(self) -> list[str]:
@@ -88,113 +140,88 @@ class Benchmark:
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        return [metric for metric in METRICS if any(method.per_image(metric).size for method in self.methods)]
+        return [metric for metric in self.wanted if any(method.per_image(metric).size for method in self.methods)]
 
     def ranking(self, metric: Metric) -> list[Method]:
         scored = [method for method in self.methods if not math.isnan(method.mean(metric))]
         return sorted(scored, key=lambda method: -metric.sign * method.mean(metric))
+
+    @property
+    def leaked(self) -> list[Method]:
+        """The methods that were trained on some of the images."""
+        return [method for method in self.methods if any(method.seen_counts)]
+
+    def seen_note(self, metric: Metric) -> str:
+        """How many images each method has seen, with its scores on all of them and on the others."""
+        notes = []
+        for method in self.leaked:
+            note, unseen = f"{method.label} {method.seen_text}", method.unseen_means(metric)
+            scores = f" ({metric.text(method.mean(metric))} / {metric.text(unseen.mean())})"
+            notes.append(note if unseen.empty else note + scores)
+        images = counted(self.image_count, "image")
+        return (
+            f"Seen in training, of {self.title}'s {images} ({metric.title} on all / on the unseen): {', '.join(notes)}."
+        )
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """Whether any model is known to have seen each image."""
+        return np.any([run.seen for run in self.runs], axis=0)
+
+    @cached_property
+    def unseen(self) -> "Benchmark | None":
+        """The comparison on the images that no model has seen, where that is a part of them."""
+        known = all(run.seen.sum() == (run.seen_count or 0) for run in self.runs)
+        return self._part("unseen by all", ~self.seen) if known and self.seen.any() and not self.seen.all() else None
 
     @cached_property
     def groups(self) -> list["Benchmark"]:
         """The same comparison on each named part of the test set, such as U45's green third."""
         images = next((run.images for run in self.runs if run.results.get("groups")), [])
         membership = np.array([image.group or "" for image in images])
-        return [
-            Benchmark(
-                printable(name),
-                [method.restricted(membership == name) for method in self.methods],
-                self.untouched.restricted(membership == name) if self.untouched else None,
-            )
-            for name in sorted(set(membership.tolist()) - {""})
-        ]
+        return [self._part(printable(name), membership == name) for name in sorted(set(membership.tolist()) - {""})]
 
-
-def shorten_labels(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
-    """Take the overrides that all trained methods share out of their labels, where they bury what differs."""
-    labels = {run.results["method"] for run in runs if run.results.get("parameters")}
-    if len(labels) < 2:
-        return list(runs), []
-    shared = sorted(word for word in set.intersection(*(set(label.split()[1:]) for label in labels)) if "=" in word)
-    short = {label: " ".join(word for word in label.split() if word not in shared) for label in labels}
-    methods = (short.get(run.results["method"], run.results["method"]) for run in runs)
-    return [
-        replace(run, results=run.results | {"method": method}) for run, method in zip(runs, methods, strict=True)
-    ], shared
+    def _part(self, title: str, chosen: np.ndarray) -> "Benchmark":
+        untouched = self.untouched.restricted(chosen) if self.untouched else None
+        return Benchmark(title, [method.restricted(chosen) for method in self.methods], untouched, self.wanted)
 
 
 def arrange(runs: Sequence[Run]) -> list[Benchmark]:
     """The benchmarks among `runs`, by dataset. Several on one dataset are numbered, the largest first."""
-    comparable: list[list[Run]] = []
+    test_sets: list[list[Run]] = []
     for run in runs:
-        peers = next((peers for peers in comparable if all(_comparable(run, peer) for peer in peers)), None)
+        peers = next((peers for peers in test_sets if all(comparable(run, peer) for peer in peers)), None)
         if peers is None:
-            comparable.append([run])
+            test_sets.append([run])
         else:
             peers.append(run)
-    comparable.sort(key=lambda peers: (_dataset_title(peers), -len(peers)))
+    test_sets.sort(key=lambda peers: (_dataset_title(peers), -len(peers)))
 
-    titles = [_dataset_title(peers) for peers in comparable]
+    titles = [_dataset_title(peers) for peers in test_sets]
     benchmarks = []
-    for position, (title, peers) in enumerate(zip(titles, comparable, strict=True)):
+    for position, (title, peers) in enumerate(zip(titles, with_training_sets(test_sets), strict=True)):
         if titles.count(title) > 1:
             title += f" ({titles[:position].count(title) + 1})"
         inputs = max((run.input_scores for run in peers), key=lambda frame: frame.count().sum())
-        untouched = None if inputs.empty else Method(INPUT_LABEL, [], [inputs])
-        benchmarks.append(Benchmark(title, _methods(peers), untouched))
+        untouched = None if inputs.empty else Method(INPUT_LABEL, INPUT_LABEL, [], [inputs])
+        wanted = [metric for metric in recorded_metrics([run.results for run in peers]) if not metric.part_of]
+        benchmarks.append(Benchmark(title, _methods(peers), untouched, wanted))
     return benchmarks
 
 
 def _dataset_title(runs: Sequence[Run]) -> str:
     # A run folder knows its dataset. A scored folder, which has no seed, may only have guessed from a folder name.
-    name = printable(max(runs, key=lambda run: "seed" in run.results).results["dataset"])
-    return name.upper() if name.lower() in _ACRONYMS else name
+    return _title(max(runs, key=lambda run: "seed" in run.results).results["dataset"])
 
 
-def _comparable(run: Run, other: Run) -> bool:
-    if any(run.results[key] != other.results[key] for key in ("test_set", "protocol")):
-        return False
-    # Fingerprints cover only the references. Other inputs, such as other synthetic water, show in the inputs' PSNR.
-    first, second = (((r.results.get("input_scores") or {}).get("psnr") or {}).get("mean") for r in (run, other))
-    return first is None or second is None or math.isclose(first, second, abs_tol=0.01)
+def _title(dataset: str) -> str:
+    return dataset.upper() if dataset.lower() in _ACRONYMS else printable(dataset)
 
 
 def _methods(runs: Sequence[Run]) -> list[Method]:
-    labelled: list[tuple[str, list[Run]]] = []
-    for namesakes in _grouped(runs, lambda run: run.results["method"]):
-        # Evaluating a checkpoint on its own test set repeats the training run's scores, and is not another seed.
-        repeats = _grouped(namesakes, lambda run: (run.results.get("seed"), _rounded_means(run)))
-        distinct = [max(same, key=lambda run: len(run.curves)) for same in repeats]
-        differing = _differing_settings(distinct)
-        for seeds in _grouped(distinct, lambda run: tuple(map(run.settings.get, differing))):  # noqa: B023
-            own = [f"{key}={seeds[0].settings[key]}" for key in differing if key in seeds[0].settings]
-            label = printable(" ".join([seeds[0].results["method"], *own]))
-            uses = Counter(run.results.get("seed") for run in seeds)
-            if len(seeds) > 1 and (None in uses or max(uses.values()) > 1):
-                labelled += [(f"{label} [{run.label}]", [run]) for run in seeds]
-            else:
-                labelled.append((label, seeds))
-
     methods: dict[str, Method] = {}
-    for label, seeds in sorted(labelled, key=lambda pair: pair[0]):
+    for label, seeds in into_methods(runs):
         while label in methods or label == INPUT_LABEL:
             label += "*"
-        methods[label] = Method(label, seeds, [run.scores for run in seeds])
+        methods[label] = Method(label, label, seeds, [run.scores for run in seeds])
     return list(methods.values())
-
-
-def _rounded_means(run: Run) -> tuple[float, ...]:
-    return tuple(run.scores.mean().dropna().round(5))
-
-
-def _differing_settings(runs: Sequence[Run]) -> list[str]:
-    """One setting for each way in which the runs fall apart: the others merely interpolate from it."""
-    keys = sorted({key for run in runs for key in run.settings}, key=lambda key: (len(key), key))
-    splits = {key: tuple(pd.factorize(pd.Series([run.settings.get(key, "") for run in runs]))[0]) for key in keys}
-    return [same[0] for same in _grouped(keys, splits.get) if any(splits[same[0]])]
-
-
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())

@@ -1,12 +1,14 @@
 """Each method's difference from a baseline, with a paired bootstrap interval."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from uie_lightning.report.benchmarks import INPUT_LABEL, Benchmark, Method
-from uie_lightning.report.quantities import Metric
+from uie_lightning.metrics.table import Metric
+from uie_lightning.report.benchmarks import Benchmark, Method
+from uie_lightning.report.selection import INPUT, unknown
 
 RESAMPLES = 4000
 
@@ -21,6 +23,9 @@ class Difference:
         if self.low <= 0 <= self.high:
             return "unclear"
         return "better" if self.low * metric.sign > 0 else "worse"
+
+    def interval(self, metric: Metric) -> str:
+        return f"[{metric.text(self.low, signed=True)}, {metric.text(self.high, signed=True)}]"
 
 
 def paired_difference(scores: np.ndarray, baseline: np.ndarray, scenes: np.ndarray) -> Difference | None:
@@ -56,8 +61,14 @@ def difference(method: Method, baseline: Method | None, metric: Metric) -> Diffe
 
 
 def find_method(benchmark: Benchmark, label: str) -> Method | None:
-    labels = {method.label: method for method in benchmark.rows}
-    return labels.get(label) or (labels.get(INPUT_LABEL) if label == "input" else None)
+    """By the label that is shown, or else by the runs' own."""
+    known = {INPUT: benchmark.untouched} | {method.name: method for method in benchmark.rows}
+    return (known | {method.label: method for method in benchmark.rows}).get(label)
+
+
+def require_method(benchmarks: Sequence[Benchmark], label: str) -> None:
+    if not any(find_method(benchmark, label) for benchmark in benchmarks):
+        raise unknown("method", label, sorted({m.label if m.runs else INPUT for b in benchmarks for m in b.rows}))
 
 
 def choose_baseline(benchmark: Benchmark, wanted: str | None) -> Method | None:
@@ -68,7 +79,7 @@ def choose_baseline(benchmark: Benchmark, wanted: str | None) -> Method | None:
         return benchmark.untouched
     # A variant's label is its full model's plus what changed. A part that is switched on is no change.
     words = {
-        method: {word for word in method.label.split() if not word.lower().endswith("=true")}
+        method: {word for word in method.name.split() if not word.lower().endswith("=true")}
         for method in benchmark.methods
     }
     variants = {method: sum(own < other for other in words.values()) for method, own in words.items()}

@@ -4,36 +4,19 @@ import base64
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from PIL import Image
+import numpy as np
 
 from uie_lightning.errors import UserError
-from uie_lightning.media.photo import to_8_bit
-from uie_lightning.media.photo_reader import read_photo
-from uie_lightning.media.profiles import to_srgb
-from uie_lightning.metrics.results import ImageScores
 from uie_lightning.report.benchmarks import Benchmark
-from uie_lightning.report.run_folders import Run
+from uie_lightning.report.pictures import READING_THREADS, Source, read_picture, sources_of
 from uie_lightning.results.table import counted, printable
 
 LONGEST_SIDE = 640
 _QUALITY = 85
-# Each holds a whole photo while it shrinks it.
-_THREADS = 4
-
-
-@dataclass(frozen=True)
-class _Source:
-    """What can stand on one side of a slider."""
-
-    label: str
-    scores: Sequence[ImageScores | None]
-    files: dict[int, Path]
 
 
 class Gallery:
@@ -42,102 +25,96 @@ class Gallery:
     def __init__(self, *, benchmarks: Sequence[Benchmark], image_count: int) -> None:
         self.pictures: list[str] = []
         self.problems: list[str] = []
-        self.data = [self._describe(benchmark, _choose_images(benchmark, image_count)) for benchmark in benchmarks]
+        self.data = [self._describe(benchmark, image_count) for benchmark in benchmarks]
 
-    def _describe(self, benchmark: Benchmark, chosen: list[int]) -> dict[str, Any]:
-        sources = _sources(benchmark, chosen)
+    def _describe(self, benchmark: Benchmark, image_count: int) -> dict[str, Any]:
+        sources = sources_of(benchmark)
+        chosen = _choose_images(benchmark, sources, image_count)
         aspects: dict[int, float] = {}
         described = [
-            {"label": source.label, "pictures": self._embed(source, aspects)} | _scores_and_notes(source)
+            {"label": source.label, "role": source.role, "pictures": self._embed(source, chosen, aspects)}
+            | _scores_and_notes(source)
             for source in sources
         ]
-        pictured = [source.label for source in sources if source.files]
-        labels = [source.label for source in sources]
-        ranked = [method.label for method in benchmark.ranking(benchmark.metrics[0])]
+        pictured = [source for source in sources if source.has_pictures]
+        by_method = {source.method: source for source in sources}
+        ranked = [by_method[method] for method in benchmark.ranking(benchmark.metrics[0])]
         return {
             "title": benchmark.title,
             "caption": _caption(benchmark, len(aspects)),
             "names": benchmark.names,
-            "metrics": [asdict(metric) | {"higher_is_better": metric.higher_is_better} for metric in benchmark.metrics],
+            "metrics": [
+                {key: getattr(metric, key) for key in ("name", "title", "digits", "higher_is_better")}
+                for metric in benchmark.metrics
+            ],
             "aspects": aspects,
             "sources": described,
-            "left": labels.index((pictured or labels)[0]),
-            "right": labels.index(next((label for label in ranked if label in pictured), ranked[0])),
+            "left": sources.index((pictured or sources)[0]),
+            "right": sources.index(next((source for source in ranked if source.has_pictures), ranked[0])),
         }
 
-    def _embed(self, source: _Source, aspects: dict[int, float]) -> dict[int, int]:
-        with ThreadPoolExecutor(_THREADS) as pool:
-            jobs = {position: pool.submit(_shrink, path) for position, path in source.files.items()}
+    def _embed(self, source: Source, chosen: list[int], aspects: dict[int, float]) -> dict[int, int]:
+        files = {position: path for position in chosen if (path := source.file(position))}
+        with ThreadPoolExecutor(READING_THREADS) as pool:
+            jobs = {position: pool.submit(_shrink, path) for position, path in files.items()}
         embedded = {}
         for position, job in jobs.items():
             try:
                 picture, aspects[position] = job.result()
             except UserError:
-                self.problems.append(
-                    printable(f"Left out the unreadable {source.files[position].name} of {source.label}")
-                )
+                self.problems.append(printable(f"Left out the unreadable {files[position].name} of {source.label}"))
             else:
                 embedded[position] = len(self.pictures)
                 self.pictures.append(picture)
         return embedded
 
 
-def _choose_images(benchmark: Benchmark, count: int) -> list[int]:
-    """Half are the methods' worst images, taken in turns; the others are spread evenly from there to the best."""
-    orders = [method.worst_first(benchmark.metrics[0]).index for method in benchmark.methods]
-    turns = chain(*zip_longest(*orders), range(len(benchmark.names)))
-    order = [position for position in dict.fromkeys(turns) if position is not None]
+def _choose_images(benchmark: Benchmark, sources: Sequence[Source], count: int) -> list[int]:
+    """Each method's worst under each score, then the next worst up to half, then an even spread to the best."""
+    frames = [source.values() for source in sources if source.method]
+    orders = [
+        [(metric.sign * frame[metric.name]).dropna().sort_values().index for frame in frames if metric.name in frame]
+        for metric in benchmark.metrics
+    ]
+    very_worst = list(dict.fromkeys(int(order[0]) for order in chain(*orders) if len(order)))
+    turns = chain(very_worst, *zip_longest(*orders[0]), range(benchmark.image_count))
+    order = [int(position) for position in dict.fromkeys(turns) if position is not None]
     if count >= len(order):
         return order
-    worst, rest = order[: count - count // 2], order[count - count // 2 :]
-    return worst + [rest[len(rest) * (step + 1) // (count // 2) - 1] for step in range(count // 2)]
+    spread = min(count // 2, max(count - len(very_worst), 0))
+    worst, rest = order[: count - spread], order[count - spread :]
+    return worst + [rest[len(rest) * (step + 1) // spread - 1] for step in range(spread)]
 
 
-def _sources(benchmark: Benchmark, chosen: list[int]) -> list[_Source]:
-    def files(runs: Sequence[Run], role: str) -> dict[int, Path]:
-        found = ({position: path for position in chosen if (path := run.picture(role, position))} for run in runs)
-        return next(filter(None, found), {})
-
-    sources = []
-    scored = max(benchmark.runs, key=lambda run: bool(run.results.get("input_scores")))
-    if (inputs := files(benchmark.runs, "input")) or benchmark.untouched:
-        sources.append(_Source("Input", [image.input for image in scored.images], inputs))
-    for method in benchmark.methods:
-        # One run stands for the method, so that a picture and its score belong together.
-        run = next((run for run in method.runs if files([run], "output")), method.runs[0])
-        sources.append(_Source(method.label, [image.output for image in run.images], files([run], "output")))
-    if references := files(benchmark.runs, "reference"):
-        sources.append(_Source("Reference", [], references))
-    return sources
-
-
-def _scores_and_notes(source: _Source) -> dict[str, Any]:
-    frame = pd.DataFrame([scores.values if scores else {} for scores in source.scores]).round(4)
+def _scores_and_notes(source: Source) -> dict[str, Any]:
+    frame = source.values().round(4)
     return {
-        "scores": frame.astype(object).where(frame.notna(), None).to_dict("list"),
+        "scores": frame.astype(object).where(np.isfinite(frame), None).to_dict("list"),
         "notes": {
             position: scores.reasons for position, scores in enumerate(source.scores) if scores and scores.reasons
         },
+        "seen": np.flatnonzero(source.run.seen).tolist() if source.method else [],
     }
 
 
 def _caption(benchmark: Benchmark, shown: int) -> str:
     if not shown:
         return "There are no pictures for this test set: its runs saved none, they have moved, or --gallery is 0."
-    caption = "Drag across a picture to compare; click its name to zoom and to see every method."
-    if shown < len(benchmark.names):
+    caption = ""
+    if shown < benchmark.image_count:
         caption += (
-            f" {counted(shown, 'image')} of {len(benchmark.names)}: half are the methods' worst by "
-            f"{benchmark.metrics[0].title}, the others are spread up to the best."
+            f" {counted(shown, 'image')} of {benchmark.image_count}: the methods' worst under each score, "
+            f"and others spread up to the best by {benchmark.metrics[0].title}."
         )
     if any(len(method.runs) > 1 for method in benchmark.methods):
         caption += " Pictures and their scores come from one seed of each method."
-    return caption
+    if benchmark.seen.any():
+        caption += " * marks an image that the model was trained on."
+    return caption.strip()
 
 
 def _shrink(path: Path) -> tuple[str, float]:
-    photo = read_photo(path)
-    picture = Image.fromarray(to_8_bit(to_srgb(photo.pixels, photo.profile)))
+    picture = read_picture(path)
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     encoded = io.BytesIO()
     picture.save(encoded, "WEBP", quality=_QUALITY, method=2)

@@ -1,5 +1,6 @@
 """The tables as LaTeX, to be `\\input` into a paper."""
 
+import re
 from collections.abc import Sequence
 
 from uie_lightning.report.tables import Cell, Table
@@ -20,17 +21,18 @@ _ESCAPES = str.maketrans(
         "Δ": r"$\Delta$",
         "↑": r"$\uparrow$",
         "↓": r"$\downarrow$",
-        "†": r"\dag{}",
+        "†": r"$\dagger$",
         "–": "--",
     }
 )
 _EMPHASIS = {"rank-1": r"\textbf", "rank-2": r"\underline", "better": r"\textbf", "worse": r"\textbf"}
 
 
-def to_latex(tables: Sequence[Table], cautions: Sequence[str]) -> str:
+def to_latex(tables: Sequence[Table], cautions: Sequence[str], *, label: str = "") -> str:
+    """`label` names a lone table for `\\ref`."""
     lines = [SIGNATURE, r"% Needs \usepackage{booktabs,graphicx}.", *(f"% {caution}" for caution in cautions), ""]
     for table in tables:
-        lines += _table(table)
+        lines += _table(table, re.sub(r"[^A-Za-z0-9_-]", "-", label))
     return "\n".join(lines)
 
 
@@ -38,13 +40,15 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: Table, label: str) -> list[str]:
     sources = [block.source for block in table.blocks if block.source]
     notes = [f"({number}) {source}." for number, source in enumerate(sources, start=1)]
+    caption = " ".join([f"{table.title.removesuffix('.')}.", table.caption, *notes])
     lines = [
         r"\begin{table*}",
         r"\centering",
-        rf"\caption{{{escape(' '.join([f'{table.title}.', table.caption, *notes]))}}}",
+        rf"\caption{{{escape(caption)}}}",
+        *([rf"\label{{tab:{label}}}"] if label else []),
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{''.join('l' if column.is_text else 'c' for column in table.columns)}}}",
         r"\toprule",
@@ -56,7 +60,7 @@ def _table(table: Table) -> list[str]:
         if block.source:
             heading = rf"\textit{{Published ({sources.index(block.source) + 1})}}"
             lines.append(_row(heading, [""] * len(table.columns)))
-        lines += [_row(escape(label), list(map(_cell, cells))) for label, cells in block.rows.items()]
+        lines += [_row(escape(name), list(map(_cell, cells))) for name, cells in block.rows.items()]
     return [*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table*}", ""]
 
 
@@ -64,7 +68,7 @@ def _group_headings(table: Table) -> list[str]:
     headings, rules, first = [], "", 2
     for title, width in table.groups:
         headings.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(title)}}}")
-        rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}"
+        rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" if title else ""
         first += width
     return [_row("", headings), rules] if headings else []
 

@@ -1,6 +1,7 @@
 // Names reach the page through textContent and attributes only, never as markup.
 const PAGE_SIZE = 12;
-const MAX_ZOOM = 16;
+// Pixels that a finger moves sideways before it counts as dragging the divider.
+const TOUCH_SLACK = 8;
 const byId = (id) => document.getElementById(id);
 const galleries = JSON.parse(byId("gallery-data").textContent);
 const viewer = byId("viewer");
@@ -13,6 +14,7 @@ const metric = () => gallery().metrics[byId("metric").value];
 const side = (id) => gallery().sources[byId(id).value];
 const score = (source, image) => source.scores[metric().name]?.[image] ?? null;
 const formatted = (value) => (value === null ? "–" : value.toFixed(metric().digits));
+const scoreText = (source, image) => formatted(score(source, image)) + (source.seen.includes(image) ? "*" : "");
 const hasPictures = ({ aspects }) => Object.keys(aspects).length > 0;
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
@@ -60,8 +62,12 @@ function comparison(image) {
     const box = frame.getBoundingClientRect();
     const start = { ...view };
     const pans = viewer.open && view.zoom > 1 && !press.target.matches(".divider");
+    // A finger on a card may be about to scroll the page.
+    let drags = press.pointerType !== "touch" || viewer.open;
     frame.setPointerCapture(press.pointerId);
     frame.onpointermove = (move) => {
+      drags ||= Math.abs(move.clientX - press.clientX) > Math.max(TOUCH_SLACK, Math.abs(move.clientY - press.clientY));
+      if (!drags) return;
       if (pans) {
         const x = start.x + (move.clientX - press.clientX) / box.width;
         setView(view.zoom, x, start.y + (move.clientY - press.clientY) / box.height);
@@ -76,79 +82,65 @@ function comparison(image) {
   return frame;
 }
 
-function setView(zoom, x, y) {
-  Object.assign(view, { zoom, x: clamp(x, 1 - zoom, 0), y: clamp(y, 1 - zoom, 0) });
-  viewer.style.setProperty("--zoom", zoom);
-  viewer.style.setProperty("--pan-x", `${100 * view.x}%`);
-  viewer.style.setProperty("--pan-y", `${100 * view.y}%`);
-  viewer.classList.toggle("zoomed", zoom > 1);
-  byId("zoom-reset").textContent = `${zoom.toFixed(1)}×`;
-}
-
-// (x, y), in fractions of the frame, is the point that stays where it is.
-function zoomBy(factor, x = 0.5, y = 0.5) {
-  const zoom = clamp(view.zoom * factor, 1, MAX_ZOOM);
-  const growth = zoom / view.zoom;
-  setView(zoom, x - (x - view.x) * growth, y - (y - view.y) * growth);
-}
-
-function thumbnail(source, index, image) {
-  const button = element("button", { className: "frame" }, layer(source, image));
-  button.ariaPressed = source === side("right");
-  button.onclick = (event) => {
-    byId(event.shiftKey ? "left" : "right").value = index;
-    renderViewer();
-    byId("strip").children[index].firstChild.focus();
-  };
-  const value = metric().name in source.scores ? formatted(score(source, image)) : "";
-  const caption = element("figcaption", {}, element("span", {}, source.label), element("b", {}, value));
-  return element("figure", {}, button, caption);
-}
-
-function renderViewer() {
-  const image = shown[view.position];
-  const { names, aspects, sources } = gallery();
-  byId("viewer-name").textContent = `${names[image]} · ${view.position + 1} of ${shown.length} · ${metric().title}`;
-  viewer.style.setProperty("--aspect", aspects[image]);
-  viewer.style.setProperty("--thumb", sources.length > 4 ? "8.5rem" : "16rem");
-  byId("stage").replaceChildren(comparison(image));
-  byId("strip").replaceChildren(...sources.map((source, index) => thumbnail(source, index, image)));
-}
-
-function openViewer(position) {
-  view.position = (position + shown.length) % shown.length;
-  setView(1, 0, 0);
-  renderViewer();
-  if (!viewer.open) viewer.showModal();
-}
-
 function card(image, position) {
   const name = gallery().names[image];
   const open = element("button", { title: `Zoom into ${name}`, onclick: () => openViewer(position) }, name);
-  const [before, after] = [score(side("left"), image), score(side("right"), image)];
-  const scores = element("span", {}, before === null ? "" : `${formatted(before)} → `);
-  scores.append(element("b", {}, formatted(after)), ` ${metric().title}`);
+  const scored = [side("left"), side("right")].filter((source) => metric().name in source.scores);
+  const texts = scored.map((source) => scoreText(source, image));
+  const scores = element("span", {}, texts.length > 1 ? `${texts[0]} → ` : "");
+  if (texts.length) scores.append(element("b", {}, texts.at(-1)), ` ${metric().title}`);
   const frame = comparison(image);
   frame.ondblclick = open.onclick;
   return element("figure", {}, frame, element("figcaption", {}, open, scores));
 }
 
+// The sources whose score orders the cards. The reference has none, so then the other side or the methods stand in.
+function judges() {
+  const scored = (source) => metric().name in source.scores;
+  const own = [side("right"), side("left")].find((source, left) => scored(source) && !(left && source.role === "input"));
+  return own ? [own] : gallery().sources.filter((source) => scored(source) && source.role === "output");
+}
+
+// Every image, with or without pictures, in the chosen order.
+function ranking() {
+  const { names } = gallery();
+  const judged = judges();
+  const quality = (source, image) => (score(source, image) ?? NaN) * (metric().higher_is_better ? 1 : -1);
+  const mean = (image) => judged.reduce((sum, source) => sum + quality(source, image), 0) / judged.length;
+  const key = {
+    worst: mean,
+    best: (image) => -mean(image),
+    gain: (image) => mean(image) - (hasGain() ? quality(side("left"), image) : 0),
+    name: () => 0,
+  }[byId("order").value];
+  const keys = names.map((_, image) => key(image));
+  const collator = new Intl.Collator("en", { numeric: true });
+  const byName = (a, b) => collator.compare(names[a], names[b]);
+  return [...names.keys()].sort((a, b) => isNaN(keys[a]) - isNaN(keys[b]) || keys[a] - keys[b] || byName(a, b));
+}
+
+function hasGain() {
+  return metric().name in side("left").scores && !(judges().length === 1 && judges()[0] === side("left"));
+}
+
 function orderedImages() {
   const { names, aspects } = gallery();
-  const order = byId("order").value;
   const wanted = byId("search").value.toLowerCase();
-  const quality = (id, image) => (score(side(id), image) ?? NaN) * (metric().higher_is_better ? 1 : -1);
-  const key = {
-    worst: (image) => quality("right", image),
-    best: (image) => -quality("right", image),
-    gain: (image) => quality("right", image) - quality("left", image),
-    name: () => 0,
-  }[order];
-  const byName = (a, b) => names[a].localeCompare(names[b], "en", { numeric: true });
-  return Object.keys(aspects)
-    .map(Number)
-    .filter((image) => names[image].toLowerCase().includes(wanted))
-    .sort((a, b) => isNaN(key(a)) - isNaN(key(b)) || key(a) - key(b) || byName(a, b));
+  return ranking().filter((image) => image in aspects && names[image].toLowerCase().includes(wanted));
+}
+
+function orderNote() {
+  const { title, names, aspects } = gallery();
+  const order = byId("order").value;
+  if (order === "name") return `${title}, by name.`;
+  const judged = judges();
+  const whose = judged.length === 1 ? `${metric().title} of ${judged[0].label}` : `methods' mean ${metric().title}`;
+  const first = order === "gain" && hasGain() ? `least gain over ${side("left").label}` : order.replace("gain", "worst");
+  const ranked = ranking();
+  const skipped = ranked.slice(0, ranked.findIndex((image) => image in aspects)).map((image) => names[image]);
+  const more = skipped.length > 3 ? ` and ${skipped.length - 3} more` : "";
+  const absent = ` Before these come ${skipped.slice(0, 3).join(", ")}${more}, whose pictures need a larger --gallery.`;
+  return `${title}, ${first} first, by the ${whose}.${skipped.length ? absent : ""}`;
 }
 
 function renderCards(newPage = 0) {
@@ -157,11 +149,23 @@ function renderCards(newPage = 0) {
   const first = page * PAGE_SIZE;
   const images = shown.slice(first, first + PAGE_SIZE);
   byId("cards").replaceChildren(...images.map((image, offset) => card(image, first + offset)));
+  byId("order-note").textContent = orderNote();
   byId("page").textContent = images.length
     ? `${first + 1}–${first + images.length} of ${shown.length}`
     : "No picture matches.";
   byId("page-back").disabled = page === 0;
   byId("page-next").disabled = first + PAGE_SIZE >= shown.length;
+}
+
+function focusCard(offset, block = "nearest") {
+  const figure = byId("cards").children[offset];
+  figure.querySelector("figcaption button").focus({ preventScroll: true });
+  figure.scrollIntoView({ block });
+}
+
+function turnPage(step) {
+  renderCards(page + step);
+  focusCard(0, "start");
 }
 
 function renderImageTable() {
@@ -178,7 +182,7 @@ function renderImageTable() {
     if (!name.toLowerCase().includes(byId("search").value.toLowerCase())) return;
     const cells = sources.map((source) => {
       const value = score(source, image);
-      const cell = element("td", {}, formatted(value));
+      const cell = element("td", {}, scoreText(source, image));
       if (value !== null) cell.dataset.value = value;
       cell.title = source.notes[image]?.[metric().name] ?? "";
       return cell;
@@ -186,7 +190,10 @@ function renderImageTable() {
     body.append(element("tr", {}, element("th", { className: "label" }, name), ...cells));
   });
   const head = element("thead", {}, element("tr", {}, ...headings));
-  byId("image-table").replaceChildren(element("table", {}, head, body));
+  const table = element("table", {}, head, body);
+  table.style.setProperty("--columns", sources.length);
+  byId("image-table").replaceChildren(table);
+  byId("image-caption").textContent = `${metric().title} on ${gallery().title}.`;
   headings[Math.max(0, sources.indexOf(side("right")) + 1)].click();
 }
 
@@ -210,29 +217,8 @@ byId("test-set").onchange = renderGallery;
 for (const id of ["left", "right", "metric", "order"]) byId(id).onchange = renderSelection;
 byId("search").oninput = renderSelection;
 byId("image-scores").ontoggle = renderImageTable;
-byId("page-back").onclick = () => renderCards(page - 1);
-byId("page-next").onclick = () => renderCards(page + 1);
-byId("viewer-back").onclick = () => openViewer(view.position - 1);
-byId("viewer-next").onclick = () => openViewer(view.position + 1);
-byId("viewer-close").onclick = () => viewer.close();
-byId("zoom-in").onclick = () => zoomBy(2);
-byId("zoom-out").onclick = () => zoomBy(0.5);
-byId("zoom-reset").onclick = () => setView(1, 0, 0);
-byId("stage").addEventListener(
-  "wheel",
-  (event) => {
-    event.preventDefault();
-    const box = byId("stage").getBoundingClientRect();
-    const x = (event.clientX - box.left) / box.width;
-    zoomBy(2 ** (-event.deltaY / 300), x, (event.clientY - box.top) / box.height);
-  },
-  { passive: false },
-);
-document.addEventListener("keydown", (event) => {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (viewer.open && step && !event.target.matches("input")) openViewer(view.position + step);
-});
-viewer.onclose = () => renderCards(page);
+byId("page-back").onclick = () => turnPage(-1);
+byId("page-next").onclick = () => turnPage(1);
 
 fillSelect("test-set", galleries.map(({ title }) => title), Math.max(0, galleries.findIndex(hasPictures)));
 renderGallery();
