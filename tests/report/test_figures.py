@@ -68,6 +68,12 @@ def test_a_png_has_the_printed_width_and_each_picture_with_its_inset_in_its_colu
     assert [picture.getpixel((int(x), int(y))) for x, y in centres] == [blue, blue, red, yellow, green, green]
 
 
+def test_long_labels_stay_on_the_sheet(study, draw):
+    canvas = draw("--method", "x=a_long_name data.scenes=8 recipe.epochs=3 lab=false", "--width", "2").canvas
+    for text in canvas.texts:
+        assert all(canvas.figure.bbox.contains(*corner) for corner in text.get_window_extent().corners()), text
+
+
 def test_the_inset_finds_the_detail_and_does_not_cover_it():
     pixels = np.full((200, 300, 3), 90, np.uint8)
     pixels[150:190, 20:70] = np.random.default_rng(0).integers(0, 255, (10, 10, 1)).repeat(4, 0).repeat(5, 1)

@@ -43,6 +43,12 @@ def test_one_checkpoint_is_one_run_under_any_label_and_on_any_device(make_run, r
     assert labels(report()) == [("mine", "LSUI", "1"), ("mine", "U45", "1")]
 
 
+def test_two_trainings_that_end_in_the_same_weights_keep_their_rows(make_run, report):
+    for label in ("mine", "mine unused=true"):
+        make_run(label, label, [20], seed=0, weights="w", **TRAINED)
+    assert len(labels(report())) == 2
+
+
 def test_an_evaluated_checkpoint_is_a_seed_beside_the_training_runs(make_run, report):
     make_run("a", "mine", [20], seed=0, weights="a", config={"recipe": {"epochs": 3}}, **TRAINED)
     evaluation = {"checkpoint": "best.ckpt", "recipe": {"epochs": 1}}

@@ -26,7 +26,7 @@ SETTINGS: Any = {
     "axes.spines.top": False,
     "axes.edgecolor": "#93a2ad",
     "axes.titlesize": "medium",
-    "grid.color": "#e6ebef",
+    "grid.color": "#dde4e9",
     "text.parse_math": False,
     "text.usetex": False,
 }

@@ -66,11 +66,13 @@ class Grid:
         longest = max(text_width(word) for label in labels for word in label.split() or [" "])
         points = min(POINTS, max(_SMALLEST_POINTS, 0.97 * POINTS * width / longest))
         wrapped = [wrap(label, width, points) for label in labels]
-        self.sheet.height += LINE * points / POINTS * max(map(len, wrapped))
+        leading = LINE * points / POINTS
+        self.sheet.height += leading * (max(map(len, wrapped)) - 0.2)
         for column, lines in enumerate(wrapped):
             x = _left(column, width) + width / 2
-            self.sheet.text(x, self.sheet.height, "\n".join(lines), ha="center", va="bottom", size=points)
-        self.sheet.height += _GAP
+            for rise, line in enumerate(reversed(lines)):
+                self.sheet.text(x, self.sheet.height - rise * leading, line, ha="center", size=points)
+        self.sheet.height += 2 * _GAP
 
     def _row(self, row: Row, sources: Sequence[Source | None], width: float) -> None:
         # The reference or the input places the inset, so that the choice favours no method.
@@ -146,8 +148,8 @@ class Grid:
                 weight = "bold" if source.method and text == best else "normal"
                 mark = "*" if source.has_seen(row.position) else ""
                 self.sheet.text(x, self.sheet.height - 0.015, text + mark, ha="center", weight=weight)
-            # The reference has no score, so its column has room to name them.
-            if (last := sources[-1]) and last.role == "reference" and text_width(titled(metric)) <= width:
+            # A last column without scores, as the reference's is, has room to name them.
+            if (sources[-1] is None or sources[-1].role == "reference") and text_width(titled(metric)) <= width:
                 x = _left(len(sources) - 1, width) + width / 2
                 self.sheet.text(x, self.sheet.height - 0.015, titled(metric), ha="center", color="#555555")
 

@@ -27,6 +27,9 @@ def identify(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
             owners.setdefault(run.results["weights"], run)
 
     def owner(run: Run) -> Run:
+        if not run.curves.empty:
+            # A change that made no difference to the weights is a result, and keeps its row.
+            return run
         parent = trainings.get(run.folder.parent.parent) if run.folder.parent.name == "also" else None
         return parent or owners.get(run.results.get("weights", ""), run)
 

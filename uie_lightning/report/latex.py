@@ -49,8 +49,9 @@ def _table(table: Table, label: str) -> list[str]:
         r"\centering",
         rf"\caption{{{escape(caption)}}}",
         *([rf"\label{{tab:{label}}}"] if label else []),
+        r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{l{''.join('l' if column.is_text else 'c' for column in table.columns)}}}",
+        rf"\begin{{tabular}}{{l{_alignments(table)}}}",
         r"\toprule",
         *_group_headings(table),
         _row("Method", [escape(f"{column.title} {column.arrow}".strip()) for column in table.columns]),
@@ -62,6 +63,15 @@ def _table(table: Table, label: str) -> list[str]:
             lines.append(_row(heading, [""] * len(table.columns)))
         lines += [_row(escape(name), list(map(_cell, cells))) for name, cells in block.rows.items()]
     return [*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table*}", ""]
+
+
+def _alignments(table: Table) -> str:
+    """Centred figures would not line up where only some have a spread."""
+    rows = [cells for block in table.blocks for cells in block.rows.values()]
+    return "".join(
+        "l" if column.is_text or any(cells[position].detail for cells in rows) else "c"
+        for position, column in enumerate(table.columns)
+    )
 
 
 def _group_headings(table: Table) -> list[str]:
