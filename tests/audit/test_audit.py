@@ -2,17 +2,21 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 import timm
 import torch
 from PIL import Image
 from typer.testing import CliRunner
 
+from uie_lightning.audit.neighbours import indexed_pairs
 from uie_lightning.audit.overlaps import collect_sets
+from uie_lightning.bench.auditing import auditing_rows, generated_fingerprints, generated_vectors
 from uie_lightning.cli import app
 from uie_lightning.data import scenes
 from uie_lightning.data.image_files import write_png
 from uie_lightning.errors import UserError
+from uie_lightning.imaging.fingerprint import are_same_picture, match_fingerprints
 
 
 @pytest.fixture
@@ -92,3 +96,26 @@ def test_lsui_clips_are_grouped_and_other_photos_are_not(shared_data):
     stems = [1042, 1074, 1107, 1974, 1977, 1985, 1986, 1990, 2043, 2071, 3053, 4054]
     labels = scenes.scene_groups([shared_data / f"LSUI/input/{stem}.jpg" for stem in stems])
     assert labels == [0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 6]
+
+
+def test_the_index_gives_the_exact_searchs_groups_and_no_false_pair():
+    vectors = generated_vectors(513, dimensions=512)
+    exact, indexed = scenes.similar_pairs(vectors, 0.86), indexed_pairs(vectors, 0.86)
+    assert len(exact) > 200 and set(map(tuple, indexed)) <= set(map(tuple, exact))
+    assert scenes.linked_groups(513, indexed) == scenes.linked_groups(513, exact)
+
+
+def test_hashes_are_matched_exactly_as_by_comparing_every_pair():
+    hashes = generated_fingerprints(700)
+    hashes += [hashes[0]] * 3 + ["00" * 32, "0001" * 16, "0001" * 15 + "0003"]
+    same = np.array([[are_same_picture(first, second) for second in hashes] for first in hashes])
+    assert same[-3:, -3].tolist() == [True, True, False] and same.sum() > len(hashes) + 100
+    assert match_fingerprints(hashes[300:], hashes[:300]) == same[300:, :300].any(1).tolist()
+    assert match_fingerprints(hashes[-2:], hashes[-3:-2]) == [True, False]
+    assert match_fingerprints(hashes[:2], []) == [False, False] and match_fingerprints([], hashes) == []
+    groups = scenes.linked_groups(len(hashes), scenes.duplicate_pairs(hashes))
+    assert groups == scenes.linked_groups(len(hashes), np.argwhere(same))
+
+
+def test_the_benchmark_gives_each_searchs_recall():
+    assert [(row["recall"], row["pairs"] > 0) for row in auditing_rows([200])] == [(1, True)] * 2

@@ -27,7 +27,7 @@ _DUPLICATE_FRAME = "#ff2020"
 def check_destination(output: Path, folders: Sequence[Path]) -> None:
     if any(output.resolve().is_relative_to(folder.resolve()) for folder in folders):
         raise UserError(f"{output} lies among the audited images; choose another folder for -o")
-    if any(output.glob("*")) and not (output / "audit.json").exists():
+    if any(output.glob("[!.]*")) and not (output / "audit.json").exists():
         raise UserError(f"{output} holds other files than an audit; choose another folder for -o")
 
 

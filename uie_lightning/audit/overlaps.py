@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from uie_lightning.audit.neighbours import scene_links
 from uie_lightning.data.name_lists import read_name_list
-from uie_lightning.data.scenes import describe, duplicate_pairs, linked_groups, similar_pairs
+from uie_lightning.data.scenes import describe, duplicate_pairs, linked_groups
 from uie_lightning.errors import UserError, name_some
 from uie_lightning.media.folders import find_images
 
@@ -62,7 +63,7 @@ def audit_sets(sets: Mapping[Path, str], *, threshold: float) -> Audit:
     paths = sorted(sets, key=Path.as_posix)
     descriptions = describe(paths)
     copies = duplicate_pairs(descriptions.fingerprints)
-    scenes = linked_groups(len(paths), np.concatenate([copies, similar_pairs(descriptions.vectors, threshold)]))
+    scenes = linked_groups(len(paths), np.concatenate([copies, scene_links(descriptions.vectors, threshold)]))
     pictures, copied = linked_groups(len(paths), copies), set(copies.flat)
 
     by_scene = defaultdict(list)

@@ -24,11 +24,13 @@ def audit(
     """Find duplicates and frames of one scene, within and between datasets and across a split."""
     from uie_lightning.audit.files import check_destination, print_overlaps, write_audit
     from uie_lightning.audit.overlaps import audit_sets, collect_sets
+    from uie_lightning.media.ownership import owned
     from uie_lightning.results.table import counted
 
     sets = collect_sets(folders, split)
     check_destination(output, folders)
     findings = audit_sets(sets, threshold=threshold)
-    sheets = write_audit(findings, output)
+    with owned(output):
+        sheets = write_audit(findings, output)
     print_overlaps(findings)
     typer.echo(f"{counted(len(findings.groups), 'group')} on {counted(len(sheets), 'contact sheet')}: {output}")

@@ -21,6 +21,7 @@ MethodsOption = Annotated[list[str], Option("--model", help="A model= of train, 
 DeviceOption = Annotated[str, Option(help="cpu, cuda or mps.")]
 CompileOption = Annotated[bool, Option(help="Compile the step, as long runs on a GPU do.")]
 _MAIN_KEYS = ("name", "value", "unit", "baseline", "baseline_value", "speedup")
+_AUDITED = [5000, 50_000]
 _PAPERS = ["pcafa", "dual_attention"]
 
 
@@ -150,6 +151,17 @@ def score(json_path: JsonOption = None) -> None:
     from uie_lightning.bench.scoring import scoring_rows
 
     show_rows(scoring_rows(), json_path)
+
+
+@bench.command()
+def audit(
+    images: Annotated[list[int], Option(min=100, help="Generated images. May be repeated.")] = _AUDITED,
+    json_path: JsonOption = None,
+) -> None:
+    """Finding scenes and duplicates among described images, against comparing every pair."""
+    from uie_lightning.bench.auditing import auditing_rows
+
+    show_rows(auditing_rows(images), json_path)
 
 
 @bench.command()

@@ -21,7 +21,7 @@ from torch.nn.functional import normalize
 from uie_lightning.data.image_files import read_rgb
 from uie_lightning.data.scene_settings import BACKBONE, SAME_SCENE
 from uie_lightning.errors import UserError
-from uie_lightning.imaging.fingerprint import fingerprint, match_fingerprints
+from uie_lightning.imaging.fingerprint import fingerprint, matching_pairs
 from uie_lightning.metrics.batches import histograms
 
 _SIDE = 128
@@ -38,7 +38,10 @@ class Descriptions(NamedTuple):
 
 
 def scene_groups(paths: Sequence[Path]) -> list[int]:
-    """A label for each image, shared by the images of one scene and independent of the order of `paths`."""
+    """A label for each image, shared by the images of one scene and independent of the order of `paths`.
+
+    Every pair is compared, as a split must not depend on an index's version.
+    """
     ordered = sorted(set(paths), key=Path.as_posix)
     descriptions = describe(ordered)
     links = np.concatenate(
@@ -51,7 +54,7 @@ def scene_groups(paths: Sequence[Path]) -> list[int]:
 def describe(paths: Sequence[Path]) -> Descriptions:
     network = _backbone()
     mean, deviation = (torch.tensor(network.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
-    vectors = []
+    vectors = torch.empty(len(paths), network.num_features + _COLOUR_LEVELS**3)
     fingerprints: list[str] = []
     starts = range(0, len(paths), _BATCH)
     for start in track(starts, f"Comparing {len(paths)} images", console=Console(stderr=True), transient=True):
@@ -61,9 +64,9 @@ def describe(paths: Sequence[Path]) -> Descriptions:
         red, green, blue = (images.int() * _COLOUR_LEVELS // 256).unbind(1)
         colours = histograms((red * _COLOUR_LEVELS + green) * _COLOUR_LEVELS + blue, _COLOUR_LEVELS**3)
         # The product of the roots of two histograms is their Bhattacharyya coefficient.
-        vectors.append(normalize(torch.cat([normalize(features), normalize(colours.sqrt())], dim=1)))
+        vectors[start : start + _BATCH] = normalize(torch.cat([normalize(features), normalize(colours.sqrt())], dim=1))
         fingerprints += map(fingerprint, images)
-    return Descriptions(torch.cat(vectors), fingerprints)
+    return Descriptions(vectors, fingerprints)
 
 
 def similar_pairs(vectors: Tensor, threshold: float) -> np.ndarray:
@@ -76,10 +79,15 @@ def similar_pairs(vectors: Tensor, threshold: float) -> np.ndarray:
 
 
 def duplicate_pairs(fingerprints: Sequence[str]) -> np.ndarray:
-    """K x 2 indices, the smaller first."""
-    repeated = [i for i, own in enumerate(fingerprints) if match_fingerprints([own], fingerprints[:i])[0]]
-    pairs = [(i, j) for j in repeated for i in np.flatnonzero(match_fingerprints(fingerprints[:j], [fingerprints[j]]))]
-    return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+    """K x 2 indices that link all the copies of each picture, without every pair of a still camera's many frames."""
+    distinct, firsts, places = np.unique(fingerprints, return_index=True, return_inverse=True)
+    links = [np.stack([firsts[places], np.arange(len(fingerprints))], axis=1)]
+    for pairs in matching_pairs(distinct.tolist(), distinct.tolist()):
+        members, local = np.unique(firsts[pairs], return_inverse=True)
+        labels = linked_groups(len(members), local.reshape(-1, 2))
+        links.append(np.stack([members[np.unique(labels, return_index=True)[1][labels]], members], axis=1))
+    pairs = np.concatenate(links)
+    return pairs[pairs[:, 0] != pairs[:, 1]]
 
 
 def linked_groups(count: int, pairs: np.ndarray) -> list[int]:

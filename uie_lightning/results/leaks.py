@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.imaging.fingerprint import match_fingerprints
+from uie_lightning.imaging.fingerprint import are_same_picture, match_fingerprints
 from uie_lightning.weights.record import ModelRecord
 
 
@@ -21,7 +21,7 @@ def select_test_images(model: ModelRecord, data: EnhancementDataModule) -> Selec
     own: dict[str, str] = model.split["test"] if model.split else {}
     present = data.fingerprints(name for name in own if name in data.source.files)
     same_set = model.split is not None and model.split["dataset"] == data.source.name
-    unchanged = all(match_fingerprints([hashes[0]], [own[name]])[0] for name, hashes in present.items())
+    unchanged = all(are_same_picture(hashes[0], own[name]) for name, hashes in present.items())
     if same_set and present and unchanged and ("test" not in data.listed or own.keys() == set(data.split.test)):
         return Selection(list(present), seen_among(present, model.trained_on), True, len(present) < len(own))
     return Selection(data.split.test, seen_among(data.fingerprints(data.split.test), model.trained_on), False)

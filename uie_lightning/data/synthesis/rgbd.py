@@ -85,7 +85,7 @@ def find_scenes(root: Path) -> dict[str, Scene]:
     if _holds_pairs(root):
         pairs = pair_by_stem(root / "images", root / "depths")
         return {name.removesuffix(image.suffix): Scene(image, depth) for name, (image, depth) in pairs.items()}
-    paths = find_files(root, {*IMAGE_SUFFIXES, ".mat"}) if root.is_dir() else []
+    paths = list(filter(Path.is_file, find_files(root, {*IMAGE_SUFFIXES, ".mat"}))) if root.is_dir() else []
     if scenes := _sun_scenes(root, [path for path in paths if path.suffix.lower() != ".mat"]):
         return scenes
     folders = {folder for parent in {path.parent for path in paths} for folder in parent.parents}
