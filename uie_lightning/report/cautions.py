@@ -32,7 +32,7 @@ def cautions_about(study: Study) -> Iterator[str]:
         if (state := str(run.results.get("fast_path"))).startswith("failed")
     }
     for label, cause in sorted(failures):
-        yield f"The fast path failed its check for {label} ({cause}), so it trained on the slower plain path."
+        yield f"The fast path failed its check for {label} ({cause}), so the plain path was used."
 
 
 def _about_data(benchmark: Benchmark) -> Iterator[str]:
