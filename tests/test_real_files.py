@@ -2,6 +2,7 @@
 
 import shutil
 
+import av
 import imagecodecs
 import numpy as np
 import pandas as pd
@@ -61,3 +62,17 @@ def test_training_sees_the_clean_file(hydra_command, tiny, folders, tmp_path):
         return hydra_command("train", tmp_path / name, *data, *tiny[1:])["scores"]["uiqm"]["mean"]
 
     assert train("odd", folders[0]) == pytest.approx(train("clean", folders[1]))
+
+
+def test_an_iphone_clip_keeps_its_hdr_sound_rotation_and_data(uie, shared_data, tmp_path):
+    def contents(path):
+        with av.open(str(path)) as file:
+            tags = {key: value for key, value in file.metadata.items() if key.startswith("com.apple.")}
+            others = [(packet.stream.index, bytes(packet)) for packet in file.demux(list(file.streams)[1:])]
+        with av.open(str(path)) as file:
+            frames = [(one.time, one.rotation, one.color_trc, one.color_primaries) for one in file.decode(video=0)]
+        return tags, sorted(others), frames
+
+    source = shared_data / "cameras/iphone-hlg.MOV"
+    assert "not kept: Dolby Vision's frame-by-frame data\n" in uie("enhance", source, "-o", tmp_path).output
+    assert contents(tmp_path / source.name) == contents(source)

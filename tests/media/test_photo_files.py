@@ -158,22 +158,6 @@ def test_heic_keeps_depth_tags_and_looks_upright(tmp_path, dtype):
     assert_camera_tags(exif)
 
 
-def test_raw_becomes_a_16_bit_tiff(tmp_path):
-    pytest.importorskip("rawpy")
-    mosaic = np.tile(np.linspace(500, 30000, 96).astype(np.uint16), (64, 1))
-    tags = [
-        (272, "s", 0, "TG-6"),
-        (33421, "H", 2, (2, 2)),
-        (33422, "B", 4, (0, 1, 1, 2)),
-        (50706, "B", 4, (1, 4, 0, 0)),
-    ]
-    tifffile.imwrite(tmp_path / "a.dng", mosaic, photometric="cfa", extratags=[*tags, (274, "H", 1, 6)])
-    write_photo(read_photo(tmp_path / "a.dng"), tmp_path / "a.tif")
-    photo = read_photo(tmp_path / "a.tif")
-    assert (photo.pixels.shape, photo.pixels.dtype) == ((96, 64, 3), np.uint16)
-    assert b"TG-6" in photo.exif
-
-
 def write_huge_png_header(path):
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))

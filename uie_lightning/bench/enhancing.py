@@ -25,7 +25,8 @@ from uie_lightning.enhance.on_device import correct_frames
 from uie_lightning.enhance.pixels import limit_size
 from uie_lightning.enhance.plan import Job, plan_jobs, sources
 from uie_lightning.enhance.sheet import Sheet
-from uie_lightning.enhance.smoothing import SmoothedEstimates
+from uie_lightning.enhance.smoothing import steady
+from uie_lightning.enhance.videos import ClipFrame
 from uie_lightning.errors import UserError
 from uie_lightning.media.photo import Photo
 from uie_lightning.media.photo_reader import read_photo
@@ -81,12 +82,11 @@ def flicker(corrector: TwoStepCorrector, path: Path) -> tuple[float, float]:
     Each frame is corrected with its own coefficients and with those of the frame before, so motion does not count.
     Cuts do count.
     """
-    smoothed = SmoothedEstimates(corrector)
     previous, changes = None, []
     with open_clip(path) as clip:
-        for planes in map(Planes.of, clip.frames()):
-            pixels = planes.rgb()
-            current = smoothed.update(pixels, planes.seconds), corrector.estimate(pixels)
+        for frame, smoothed in steady((ClipFrame(Planes.of(one)) for one in clip.frames()), corrector):
+            pixels = frame.pixels()
+            current = smoothed, corrector.estimate(pixels)
             # 16 bits, so that rounding neither hides nor adds small changes.
             probe = limit_size(pixels, 320).astype(np.uint16) * (65535 // np.iinfo(pixels.dtype).max)
             if previous is not None:
@@ -167,4 +167,4 @@ def _recode_with_our_codecs(job: Job) -> None:
 
 def _recode_videos(jobs: Sequence[Job], output: Path) -> None:
     for job in jobs:
-        transcode(job.source, job.target, lambda planes: None, crf=_CRF, preset=_PRESET)
+        transcode(job.source, job.target, iter, crf=_CRF, preset=_PRESET)

@@ -57,6 +57,7 @@ def enhance(
     quality: Annotated[int, Option(min=1, max=100, help="JPEG, HEIC and lossy WebP quality.")] = 95,
     crf: Annotated[int, Option(min=1, max=51, help="Video quality; lower is better and larger.")] = 18,
     preset: Annotated[Preset, Option(help="The video encoder's effort.")] = Preset.veryfast,
+    sdr: Annotated[bool, Option("--sdr", help="Turn HLG and PQ video into ordinary 8-bit video.")] = False,
     device: Annotated[str, Option(help="Where the network runs: cpu, cuda or mps.")] = "cpu",
     network: options.NetworkOption = None,
 ) -> None:
@@ -96,7 +97,7 @@ def enhance(
         batch = Batch(
             Looks(sheet, sources(jobs), output=output, native=native, device=device, network=network),
             output,
-            encoding=Encoding(quality=quality, crf=crf, preset=preset.value),
+            encoding=Encoding(quality=quality, crf=crf, preset=preset.value, sdr=sdr),
             replace="everything" if overwrite else "outdated" if update else "nothing",
             on_frame=lambda job, seconds: show(description=f"{job.source.name} {seconds:.0f} s"),
             on_note=_say,

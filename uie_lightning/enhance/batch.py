@@ -14,7 +14,7 @@ from uie_lightning.enhance.comparison import write_comparison
 from uie_lightning.enhance.ledger import Ledger
 from uie_lightning.enhance.looks import Look, Looks
 from uie_lightning.enhance.outcomes import Outcome, Status
-from uie_lightning.enhance.photos import correct_photos
+from uie_lightning.enhance.photos import correct_motion, correct_photos
 from uie_lightning.enhance.plan import Job, check_file
 from uie_lightning.enhance.samples import preview
 from uie_lightning.errors import FULL_DISK, UserError, is_full_disk, is_out_of_memory
@@ -34,13 +34,14 @@ class Encoding:
     quality: int = DEFAULT_QUALITY
     crf: int = 18
     preset: str = "veryfast"
+    sdr: bool = False
 
     def identity(self, kind: str) -> dict[str, Any]:
         """What bears on a photo or a video. Fields that ledgers once lacked count only when they are set."""
         values = asdict(self)
         photo, video = {"quality": values.pop("quality")}, {name: values.pop(name) for name in ("crf", "preset")}
         later = {name: value for name, value in values.items() if value != getattr(Encoding, name)}
-        return (photo if kind == "photo" else video) | later
+        return photo if kind == "photo" else video | later
 
 
 class _Stopped(BaseException):
@@ -150,6 +151,7 @@ class Batch:
             return "written"
         # Encoding again would change the pixels.
         unchanged = self._looks.sheet.controls(job.name).strength == 0 and job.source.suffix == job.target.suffix
+        unchanged &= not (self._encoding.sdr and job.kind == "video")
         return "copied" if job.kind == "annotation" or unchanged else "corrected"
 
     def _write(self, job: Job, status: Status, path: Path) -> list[str]:
@@ -167,6 +169,7 @@ class Batch:
 
     def _write_photo(self, job: Job, look: Look, path: Path) -> list[str]:
         (photo,) = correct_photos([read_photo(job.source)], look.corrector, look.strength)
+        photo = correct_motion(photo, look.corrector, look.strength)
         write_photo(photo, path, quality=self._encoding.quality)
         return list(photo.losses)
 
@@ -181,6 +184,7 @@ class Batch:
             native=self._looks.native,
             crf=self._encoding.crf,
             preset=self._encoding.preset,
+            sdr=self._encoding.sdr,
             on_frame=partial(self._frame_done, job),
         )
 

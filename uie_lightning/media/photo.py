@@ -6,6 +6,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from uie_lightning.errors import UserError
+
+EXIF_PREFIX = b"Exif\0\0"
+
 # EXIF orientation: whether the stored pixels are transposed, then which way they are flipped.
 _ORIENTATIONS = {
     2: (False, 1),
@@ -19,12 +23,26 @@ _ORIENTATIONS = {
 
 
 @dataclass(frozen=True, kw_only=True)
+class JpegExtras:
+    """What a JPEG holds besides the picture, its profile, EXIF and XMP."""
+
+    # Markers and their contents: IPTC, comments, the index of further pictures and so on.
+    segments: tuple[tuple[int, bytes], ...] = ()
+    # What follows the picture, such as a gain map; and last, a motion photo's clip.
+    trailer: bytes = b""
+    motion: bytes = b""
+    index_to_trailer: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
 class Photo:
     """`pixels` are upright, H×W×3, uint8 or uint16, and in the colour space of `profile`."""
 
     pixels: np.ndarray
     format: str
     alpha: np.ndarray | None = None
+    # A TIFF's fourth channel may be a measurement, and then hides nothing.
+    alpha_is_data: bool = False
     grey: bool = False
     orientation: int = 1
     profile: bytes | None = None
@@ -32,6 +50,8 @@ class Photo:
     xmp: bytes | None = None
     dpi: tuple[float, float] | None = None
     lossless: bool = False
+    jpeg: JpegExtras = JpegExtras()
+    png_chunks: tuple[tuple[bytes, bytes], ...] = ()
     # What the file holds that a written copy will not, as warnings for the user.
     losses: tuple[str, ...] = ()
 
@@ -70,3 +90,13 @@ def turn_as_stored(upright: np.ndarray, orientation: int) -> np.ndarray:
 def to_8_bit(pixels: np.ndarray) -> np.ndarray:
     """Round uint16 pixels to uint8; uint8 pixels pass through."""
     return pixels if pixels.dtype == np.uint8 else cv2.convertScaleAbs(pixels, alpha=1 / 257)
+
+
+def widen(samples: np.ndarray, bits: int) -> np.ndarray:
+    """Scale uint16 samples of 9 to 16 bits to the whole range."""
+    return samples << (16 - bits) | samples >> (2 * bits - 16) if bits < 16 else samples
+
+
+def check_size(width: int, height: int, most_pixels: int) -> None:
+    if width * height > most_pixels:
+        raise UserError(f"{width}×{height} is above the limit of {most_pixels:,} pixels")

@@ -2,36 +2,34 @@
 
 import io
 import struct
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
-from uie_lightning.errors import UserError, import_extra
-from uie_lightning.media.photo import Photo, split_channels, turn_upright
-from uie_lightning.media.profiles import colour_model, refuse_hdr
+from uie_lightning.errors import UserError
+from uie_lightning.media.jpeg import read_extras
+from uie_lightning.media.losses import not_kept
+from uie_lightning.media.photo import Photo, check_size, split_channels, turn_upright
+from uie_lightning.media.previews import measure_jpeg
+from uie_lightning.media.profiles import colour_model
 from uie_lightning.media.suffixes import RAW_SUFFIXES
 
 MAX_PIXELS = 250_000_000
 
 _PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "PPM", "GIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"mif1", b"msf1")
+_JPEG_XL_STARTS = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
 _GREY_MODES = ("1", "L", "LA")
 _STRIP_PIXELS = 200_000
 _TAG = ExifTags.Base
-# A TIFF keeps its own layout among the EXIF tags. These describe the photo instead.
-_DESCRIPTIVE_TAGS = (
-    _TAG.ImageDescription,
-    _TAG.Make,
-    _TAG.Model,
-    _TAG.Orientation,
-    _TAG.Software,
-    _TAG.DateTime,
-    _TAG.Artist,
-    _TAG.Copyright,
-)
+# A PNG chunk whose name ends in a capital depends on the pixels. These still hold after a correction.
+_LASTING_CHUNKS = (b"cHRM", b"cICP", b"gAMA", b"sRGB", b"tIME", b"sCAL")
 
 # Pillow's own limit would turn away the 200-megapixel photos that phones take.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -40,14 +38,7 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 def read_photo(path: Path, *, most_pixels: int = MAX_PIXELS) -> Photo:
     """Decode by content, not by extension, except for camera RAW, which looks like TIFF."""
     try:
-        with path.open("rb") as file:
-            header = file.read(32)
-            file.seek(0)
-            if path.suffix.lower() in RAW_SUFFIXES:
-                return _read_raw(file, most_pixels)
-            if header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS:
-                return _read_heif(file, most_pixels)
-            return _read_with_pillow(file, header, most_pixels)
+        return _read(path, most_pixels)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except UnidentifiedImageError as error:
@@ -67,32 +58,49 @@ def photo_from_pillow(image: Image.Image) -> Photo:
     return split_channels(samples, format="PNG", profile=profile)
 
 
-def _read_with_pillow(file: BinaryIO, header: bytes, most_pixels: int) -> Photo:
+def _read(path: Path, most_pixels: int) -> Photo:
+    """Each family's module is imported on its first file, which keeps a JPEG's start short."""
+    if path.exists() and not path.is_file():
+        raise UserError("not an ordinary file")
+    if path.suffix.lower() == ".gpr":
+        raise UserError("GoPro's compressed RAW cannot be decoded; convert it to DNG, as Adobe DNG Converter does")
+    if path.suffix.lower() in RAW_SUFFIXES:
+        from uie_lightning.media.raw import read_raw
+
+        return read_raw(path.read_bytes(), most_pixels)
+    with path.open("rb") as file:
+        header = file.read(32)
+        is_avif = header[4:8] == b"ftyp" and (b"avif" in header or b"avis" in header)
+        if is_avif or (header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS):
+            from uie_lightning.media.heif import read_avif, read_heic
+
+            return (read_avif if is_avif else read_heic)(path.read_bytes(), most_pixels)
+        if header.startswith(_JPEG_XL_STARTS):
+            from uie_lightning.media.jpeg_xl import packed_jpeg, read_jpeg_xl
+
+            if jpeg := packed_jpeg(data := path.read_bytes()):
+                return replace(_read_with_pillow(io.BytesIO(jpeg), most_pixels), format="JPEG in JXL")
+            return read_jpeg_xl(data, most_pixels)
+        file.seek(0)
+        return _read_with_pillow(file, most_pixels)
+
+
+def _read_with_pillow(file: BinaryIO, most_pixels: int) -> Photo:
     with Image.open(file, formats=_PILLOW_FORMATS) as image:
-        _check_size(*image.size, most_pixels)
+        check_size(*image.size, most_pixels)
         _check_single_picture(image)
         kind = "JPEG" if image.format == "MPO" else str(image.format)
         orientation = _orientation(image)
-        # ImageMagick writes a PNG's tags as text.
-        has_no_block = kind == "TIFF" or "Raw profile type exif" in image.info
-        exif = _descriptive_tags(image.getexif()) if has_no_block else image.info.get("exif")
-        samples = _decode_jpeg(image, file) if kind == "JPEG" else _decode_16_bit(image, file, header)
+        file.seek(0)
+        samples, details = _BESIDE_PILLOW.get(kind, _read_other)(image, file.read())
         if samples is not None:
             samples, profile = turn_upright(samples, orientation), image.info.get("icc_profile")
         else:
             samples, profile = _decode(image)
             if kind != "TIFF":  # Pillow turns a TIFF while loading it.
                 samples = turn_upright(samples, orientation)
-        return split_channels(
-            samples,
-            format=kind,
-            orientation=orientation,
-            profile=profile,
-            exif=exif,
-            xmp=image.info.get("xmp"),
-            dpi=image.info.get("dpi"),
-            lossless=kind == "WEBP" and _is_lossless_webp(file),
-        )
+        tags = {name: image.info.get(name) for name in ("exif", "xmp", "dpi")}
+        return split_channels(samples, format=kind, orientation=orientation, profile=profile, **tags | details)
 
 
 def _orientation(image: Image.Image) -> int:
@@ -111,6 +119,8 @@ def _decode(image: Image.Image) -> tuple[np.ndarray, bytes | None]:
         raise UserError("32-bit and floating-point images are not supported; save it as 16-bit")
     if image.mode == "CMYK":
         if colour_model(profile) == b"CMYK":
+            from PIL import ImageCms
+
             source, srgb = io.BytesIO(profile or b""), ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
         profile = None
@@ -125,84 +135,76 @@ def _decode(image: Image.Image) -> tuple[np.ndarray, bytes | None]:
     return samples, profile
 
 
-def _decode_jpeg(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
-    """Decode straight into an array, in a third of Pillow's time and to the same values; or return None."""
-    file.seek(0)
-    data = file.read()
+# Each of these gives the samples, or None where Pillow's will do, and the photo's fields that Pillow does not fill.
+Beside = tuple[np.ndarray | None, dict[str, Any]]
+
+
+def _read_jpeg(image: JpegImagePlugin.JpegImageFile, data: bytes) -> Beside:
+    """Decode straight into an array, in a third of Pillow's time and to the same values."""
     # This decoder would fill in a truncated file with grey, so a file without the end marker is left to Pillow.
-    if image.mode != "RGB" or not data.rstrip(b"\0").endswith(b"\xff\xd9"):
-        return None
-    return imagecodecs.jpeg8_decode(data, outcolorspace="rgb")
+    samples, end = None, len(data)
+    with suppress(ValueError):
+        _, end = measure_jpeg(data)
+        samples = imagecodecs.jpeg8_decode(data, outcolorspace="rgb") if image.mode == "RGB" else None
+    extras, losses = read_extras(image, data, end)
+    return samples, {"jpeg": extras, "losses": losses}
 
 
-def _decode_16_bit(image: Image.Image, file: BinaryIO, header: bytes) -> np.ndarray | None:
-    """Decode the files that Pillow would cut to 8 bits; return None for any other."""
-    if image.format == "PNG" and header[24] == 16:
-        file.seek(0)
-        return imagecodecs.png_decode(file.read())
-    tags = getattr(image, "tag_v2", {})
-    if tags.get(_TAG.BitsPerSample, (8,))[0] != 16:
-        return None
-    photometric = tags.get(_TAG.PhotometricInterpretation)
-    if photometric not in (1, 2) or tags.get(_TAG.SampleFormat, (1,))[0] != 1:
+def _read_png(image: Image.Image, data: bytes) -> Beside:
+    """Pillow would cut 16 bits to 8."""
+    file, chunks, losses = io.BytesIO(data), [], []
+    stream = PngImagePlugin.ChunkStream(file)
+    file.seek(8)
+    with suppress(SyntaxError, struct.error):  # Whether the picture is whole is for its decoder to say.
+        while (chunk := stream.read())[0] != b"IEND":
+            name, start, length = chunk
+            is_field = name == b"eXIf" or data.startswith(b"XML:com.adobe.xmp\0", start)
+            if not is_field and (name[3:].islower() or name in _LASTING_CHUNKS):
+                chunks.append((name, data[start : start + length]))
+            losses += ["content credentials, which sign the old pixels"] * (name == b"caBX")
+            file.seek(start + length + 4)
+    samples = imagecodecs.png_decode(data) if data[24] == 16 else None
+    return samples, {"png_chunks": tuple(chunks), "losses": not_kept(losses)}
+
+
+def _read_tiff(image: Any, data: bytes) -> Beside:
+    """Pillow would cut 16 bits to 8, and drop a channel that is not alpha."""
+    from uie_lightning.media.tiff import describe
+
+    tags, described, samples = image.tag_v2, describe(data), None
+    photometric, extra = tags.get(_TAG.PhotometricInterpretation), tags.get(_TAG.ExtraSamples, ())
+    is_deep, has_data = tags.get(_TAG.BitsPerSample, (8,))[0] == 16, photometric == 2 and extra[:1] == (0,)
+    if is_deep and (photometric not in (1, 2) or tags.get(_TAG.SampleFormat, (1,))[0] != 1):
         raise UserError("a 16-bit TIFF must hold unsigned RGB or grey values")
-    file.seek(0)
-    samples = np.asarray(imagecodecs.tiff_decode(file.read()))
-    if samples.ndim == 3 and tags.get(_TAG.PlanarConfiguration) == 2:
-        samples = np.ascontiguousarray(np.moveaxis(samples, 0, 2))
-    return samples
+    if is_deep or has_data:
+        samples = np.asarray(imagecodecs.tiff_decode(data))
+        if samples.ndim == 3:
+            planar = tags.get(_TAG.PlanarConfiguration) == 2
+            samples = np.ascontiguousarray((np.moveaxis(samples, 0, 2) if planar else samples)[..., :4])
+        if extra[:1] == (1,):  # The colours were multiplied by alpha.
+            samples[..., :-1] = (samples[..., :-1] * (np.float32(65535) / samples[..., -1:].clip(1))).clip(max=65535)
+    losses = not_kept(list(dict.fromkeys(described.losses + ["the channels after the fourth"] * (len(extra) > 1))))
+    return samples, {"exif": described.exif(), "xmp": described.xmp, "alpha_is_data": has_data, "losses": losses}
 
 
-def _read_heif(file: BinaryIO, most_pixels: int) -> Photo:
-    pillow_heif = import_extra("pillow_heif", "heic")
-    heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
-    _check_size(heif.size[0], heif.size[1], most_pixels)
-    refuse_hdr(heif.info.get("nclx_profile", {}).get("transfer_characteristics"))
-    # libheif has turned the picture already, so the tags must not ask for it again.
-    pillow_heif.set_orientation(heif.info)
-    return split_channels(
-        np.array(heif),
-        format="HEIF",
-        profile=heif.info.get("icc_profile"),
-        exif=heif.info.get("exif"),
-        xmp=heif.info.get("xmp"),
-    )
+def _read_webp(image: Image.Image, data: bytes) -> Beside:
+    start = 12
+    while (name := data[start : start + 4]) not in (b"VP8 ", b"VP8L", b""):
+        size = int.from_bytes(data[start + 4 : start + 8], "little")
+        start += 8 + size + size % 2
+    return None, {"lossless": name == b"VP8L"}
 
 
-def _read_raw(file: BinaryIO, most_pixels: int) -> Photo:
-    with import_extra("rawpy", "raw").imread(file) as raw:
-        _check_size(raw.sizes.width, raw.sizes.height, most_pixels)
-        # (2.4, 12.92) is the sRGB curve; LibRaw's default is that of BT.709.
-        pixels = raw.postprocess(use_camera_wb=True, output_bps=16, gamma=(2.4, 12.92))
-    return Photo(pixels=pixels, format="TIFF", exif=_raw_exif(file))
+def _read_other(image: Image.Image, data: bytes) -> Beside:
+    return None, {"losses": not_kept(["the comment"] * ("comment" in image.info))}
 
 
-def _raw_exif(file: BinaryIO) -> bytes | None:
-    """The camera's tags, for the RAW formats that are laid out as TIFF."""
-    file.seek(0)
-    if file.read(4) not in (b"II*\0", b"MM\0*"):
-        return None
-    file.seek(0)
-    exif = Image.Exif()
-    exif.load_from_fp(file)
-    exif.pop(_TAG.Orientation, None)  # LibRaw has turned the picture.
-    return _descriptive_tags(exif)
-
-
-def _descriptive_tags(source: Image.Exif) -> bytes:
-    exif = Image.Exif()
-    exif.update({tag: source[tag] for tag in _DESCRIPTIVE_TAGS if tag in source})
-    for directory in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo):
-        # These two hold offsets into the old file.
-        stale = (ExifTags.IFD.Interop, ExifTags.IFD.MakerNote)
-        if tags := {k: v for k, v in source.get_ifd(directory).items() if k not in stale}:
-            exif[directory] = tags
-    return exif.tobytes()
-
-
-def _check_size(width: int, height: int, most_pixels: int) -> None:
-    if width * height > most_pixels:
-        raise UserError(f"{width}×{height} is above the limit of {most_pixels:,} pixels")
+_BESIDE_PILLOW: dict[str, Callable[[Any, bytes], Beside]] = {
+    "JPEG": _read_jpeg,
+    "PNG": _read_png,
+    "TIFF": _read_tiff,
+    "WEBP": _read_webp,
+}
 
 
 def _check_single_picture(image: Image.Image) -> None:
@@ -214,11 +216,3 @@ def _check_single_picture(image: Image.Image) -> None:
     if image.size == size:
         raise UserError("holds several pages or frames; save them as separate files")
     image.seek(0)
-
-
-def _is_lossless_webp(file: BinaryIO) -> bool:
-    file.seek(12)
-    while (chunk := file.read(8))[:4] not in (b"VP8 ", b"VP8L", b""):
-        size = int.from_bytes(chunk[4:], "little")
-        file.seek(size + size % 2, io.SEEK_CUR)
-    return chunk[:4] == b"VP8L"

@@ -11,32 +11,42 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from uie_lightning.errors import UserError
-from uie_lightning.media.photo import turn_upright
+from uie_lightning.media.suffixes import UNSTITCHED_SUFFIXES
+from uie_lightning.media.timeline import Timeline
 from uie_lightning.media.video_frames import FrameNormaliser, Planes
 
 # Playlists are left out: they would let a file name other files and addresses to read.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,mxf"
 # A clip that ends this much before the length it declares was cut short.
 _SLACK_SECONDS = 0.25
+_TRANSPORT_PACKET_SIZES = (188, 192, 204)
 
 
 class Clip:
-    """An open video file. Reading goes on past damage, which `warnings` then describes."""
+    """An open video file. One that cannot be read whole raises a `UserError`, as early as that can be known."""
 
     def __init__(self, container: InputContainer) -> None:
         pictures = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
         if not pictures or pictures[0].codec_context is None:
             raise UserError("holds no video track that can be decoded")
         self.container = container
+        self.kind = container.format.name.partition(",")[0]
+        # MPEG streams have no index or stated length, and may begin and be joined anywhere.
+        self.is_stream = self.kind in ("mpegts", "mpeg")
         self.video = max(pictures, key=lambda stream: stream.width * stream.height)
         self.video.thread_type = "AUTO"
         self.time_base = self.video.time_base or Fraction(1, 90_000)
         self.rate = self.video.guessed_rate or Fraction(30)
-        self.start = (container.start_time or 0) / av.time_base
+        self.start = Fraction(container.start_time or 0, av.time_base)
         self.duration = (container.duration or 0) / av.time_base
-        self._damaged = 0
-        self._end = self.start
+        # A movie's tracks that are carried over as they are keep their times, so all of its tracks do.
+        self.origin = Fraction(0) if self.kind == "mov" else max(self.start, Fraction(0))
+        self._timeline = Timeline(self.origin, joins=self.is_stream)
         self._normalise: FrameNormaliser | None = None
+        self._flawed_packets = 0
+        for stream in container.streams if self.kind == "mov" else ():
+            if len(index := stream.index_entries) and index[-1].pos + index[-1].size > container.size:
+                raise UserError("cut short: the file ends before its last frames")
 
     def read(self) -> Iterator[av.VideoFrame | av.Packet]:
         """The main track as normalised frames and the others as packets, in the file's order."""
@@ -47,7 +57,7 @@ class Clip:
                     yield packet
                 continue
             for frame in self.decode(packet):
-                # AVI and damaged files give no times, or times out of order.
+                # AVI files give no times, or times out of order.
                 if frame.pts is None or (last is not None and frame.pts <= last):
                     frame.pts = 0 if last is None else last + max(1, round(1 / (self.rate * self.time_base)))
                 frame.time_base, last = self.time_base, frame.pts
@@ -57,43 +67,55 @@ class Clip:
     def frames(self) -> Iterator[av.VideoFrame]:
         return (item for item in self.read() if isinstance(item, av.VideoFrame))
 
-    def first_frame(self) -> av.VideoFrame:
-        frame = next(self.frames(), None)
-        if frame is None:
-            raise UserError("holds no frame that can be decoded")
-        return frame
-
     def decode(self, packet: av.Packet) -> list:
         try:
             return packet.decode()
         except av.InvalidDataError:
-            self._damaged += 1
+            # A stream may begin before its first key frame, and lose a moment of sound where it was joined.
+            if not self.is_stream or (packet.stream is self.video and self._normalise):
+                raise self._damage() from None
+            self._flawed_packets += 1
             return []
+
+    def seek(self, seconds: float) -> None:
+        """Go to a key frame before this time from the clip's start."""
+        self.container.seek(int((self.start + seconds) * av.time_base))
 
     @property
     def warnings(self) -> list[str]:
         """What was wrong with the file, once it has been read to its end."""
-        if self._end < self.duration - _SLACK_SECONDS:
-            return [f"truncated: only {self._end:.1f} s of {self.duration:.1f} s could be read"]
-        return [f"damaged or truncated: {self._damaged} packets could not be decoded"] if self._damaged else []
+        flaws = self._flawed_packets - self._timeline.crossings
+        return [f"{flaws} packets of the stream are flawed; players hide or skip them too"] if flaws > 0 else []
 
     def _packets(self) -> Iterator[av.Packet]:
         try:
             for packet in self.container.demux():
-                if packet.pts is not None and packet.stream.type in ("video", "audio"):
-                    self._end = max(self._end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if packet.is_corrupt and not self.is_stream:
+                    raise self._damage()
+                self._flawed_packets += packet.is_corrupt
+                self._timeline.place(packet)
                 yield packet
         except av.InvalidDataError:
-            self._damaged += 1
-            flush = av.Packet()
-            flush.stream = self.video
-            yield flush
+            raise self._damage() from None
+        read, declared = self._timeline.end + self.origin, self._declared_end()
+        if read < declared - max(_SLACK_SECONDS, float(1.5 / self.rate)):
+            raise UserError(f"cut short: only {read:.1f} s of {declared:.1f} s can be read")
+
+    def _declared_end(self) -> float:
+        if self.kind == "avi":  # FFmpeg scales an AVI's duration to what is left of the file.
+            return float(self.video.frames * self.time_base)
+        return 0 if self.is_stream or self.kind == "mov" else self.duration
+
+    def _damage(self) -> UserError:
+        return UserError(f"damaged or cut short at about {self._timeline.end:.1f} s")
 
 
 @contextmanager
 def open_clip(path: Path) -> Iterator[Clip]:
     """Faults of the file, also those met while the block runs, come out as a `UserError` that names it."""
     try:
+        if path.suffix.lower() in UNSTITCHED_SUFFIXES:
+            raise UserError("unstitched 360° footage; export it as MP4 from the camera's own app, and correct that")
         # An absolute path is never taken for an address, whatever the file is called.
         with av.open(
             str(path.absolute()), options={"format_whitelist": _CONTAINERS}, metadata_errors="replace"
@@ -107,15 +129,46 @@ def open_clip(path: Path) -> Iterator[Clip]:
         raise UserError(f"{path}: not a video that can be read and re-encoded ({error.strerror})") from error
 
 
-def sample_frames(path: Path, count: int) -> Iterator[np.ndarray]:
-    """Upright RGB frames from the middles of `count` equal parts of a clip."""
-    for part in range(count):
+def check_stream_end(path: Path) -> None:
+    """An MPEG stream that was cut short shows it only by stopping within a packet or a frame."""
+    with open_clip(path) as clip:
+        if not clip.is_stream:
+            return
+        if clip.kind == "mpegts" and all(clip.container.size % size for size in _TRANSPORT_PACKET_SIZES):
+            raise UserError("cut short: the file ends within a packet")
+        # Otherwise the decoder hides what is missing, and its threads lose the error.
+        clip.video.codec_context.options = {"err_detect": "explode"}
+        clip.video.codec_context.thread_count = 1
+        group: list[av.Packet] = []
+        for packet in clip.container.demux(clip.video):
+            group = [] if packet.is_keyframe else group
+            group += [packet] if packet.size else []
+        for packet in group:
+            try:
+                packet.decode()
+            except av.InvalidDataError:
+                if packet is group[-1]:
+                    raise UserError("cut short: the file ends within a frame") from None
+
+
+def frame_at(path: Path, seconds: float) -> np.ndarray:
+    """The upright, ordinary RGB of the first frame at or after this time; past the end, of the last frame."""
+    # Seeking in an MPEG stream can land past the last key frame, so it may take a run-up.
+    for run_up in (0, 5, seconds):
         with open_clip(path) as clip:
-            wanted = clip.start + clip.duration * (part + 0.5) / count
-            clip.container.seek(int(wanted * av.time_base))
-            frame = next((frame for frame in clip.frames() if frame.time >= wanted), None)
-        if frame is None:
-            with open_clip(path) as clip:
-                frame = clip.first_frame()
-        planes = Planes.of(frame)
-        yield turn_upright(planes.rgb(), planes.orientation)
+            if seconds > run_up:
+                clip.seek(min(seconds, clip.duration) - run_up)
+            frame = None
+            for frame in clip.frames():
+                if frame.time + clip.origin - clip.start >= seconds - 1e-6:
+                    break
+            if frame is not None:
+                return Planes.of(frame).rgb()
+    raise UserError(f"{path}: holds no frame that can be decoded")
+
+
+def sample_frames(path: Path, count: int) -> Iterator[np.ndarray]:
+    """Frames from the middles of `count` equal parts of a clip."""
+    with open_clip(path) as clip:
+        duration = clip.duration
+    return (frame_at(path, duration * (part + 0.5) / count) for part in range(count))
