@@ -22,7 +22,7 @@ def _slider(name: str, meaning: str) -> Any:
 
 # The default of each is None, so that an option that is not given leaves the file's value in force.
 ModelOption = Annotated[str | None, Option(help=_MODELS, show_default=DEFAULT_MODEL)]
-NetworkOption = Annotated[str | None, Option(help="Your own class, as package.module.Class, if the model uses one.")]
+NetworkOption = Annotated[str | None, Option(help="The class of a plain state dict, or your own package.Class.")]
 Strength = Annotated[float | None, _slider("strength", "0 gives the input, 1 the full correction.")]
 Exposure = Annotated[float | None, _slider("exposure", "In stops.")]
 Contrast = Annotated[float | None, _slider("contrast", "1 doubles it, -1 halves it.")]

@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-import pickle
-import warnings
 from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
@@ -18,12 +16,14 @@ from uie_lightning import networks
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.fingerprint import FINGERPRINT_BYTES
 from uie_lightning.media.atomic import atomic_path
-from uie_lightning.weights.build import build_network
+from uie_lightning.weights.build import build_network, build_with_state, network_name
 from uie_lightning.weights.graphs import SHIPPED
 from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.record import RECORD_KEY, ModelRecord, read_record
+from uie_lightning.weights.state_dicts import find_state, read_pickle
 
 WITHOUT_WEIGHTS = {"identity": "Identity", "udcp": "UDCP", "fusion": "Fusion", "rghs": "RGHS"}
+_NAME_THE_CLASS = "For a plain state dict, name its class with --network (model=NAME weights=FILE for evaluate)"
 
 
 @dataclass(kw_only=True)
@@ -31,8 +31,14 @@ class StoredModel(ModelRecord):
     network: nn.Module
 
 
-def load_model(name_or_path: str | Path, *, network: str | None = None) -> StoredModel:
-    """Load a model on the CPU, in evaluation mode. `network` is the import path of a user's own class."""
+def load_model(
+    name_or_path: str | Path, *, network: str | None = None, arguments: Mapping[str, Any] | None = None
+) -> StoredModel:
+    """Load a model on the CPU, in evaluation mode.
+
+    `network` is a class of `uie_lightning.networks` or the import path of a user's own. A plain state dict needs it,
+    and is the only kind of file that uses `arguments`.
+    """
     name = str(name_or_path)
     if name in WITHOUT_WEIGHTS:
         class_name = WITHOUT_WEIGHTS[name]
@@ -44,7 +50,14 @@ def load_model(name_or_path: str | Path, *, network: str | None = None) -> Store
     if path.suffix.lower() == ".onnx":
         exported = OnnxNetwork(path)
         return StoredModel(network=exported, **vars(read_record(exported.record(), path)))
-    plain, state = _read_weights(path) if path.suffix.lower() == ".safetensors" else _read_network(path)
+    network = network and network_name(network)
+    is_safetensors = path.suffix.lower() == ".safetensors"
+    plain, state = _read_weights(path) if is_safetensors else _read_network(path, is_named=network is not None)
+    if plain is None and network is not None:
+        built, used = build_with_state(network, arguments or {}, find_state(state, path), path)
+        return StoredModel(network=built, class_name=network, arguments=used, method=path.stem)
+    if plain is None:
+        raise UserError(f"{path}: not a uie_lightning checkpoint or weights file. {_NAME_THE_CLASS}")
     record = read_record(plain, path)
     if name in shipped:
         record.method = name
@@ -74,21 +87,20 @@ def model_digest(model: StoredModel) -> str:
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """A Lightning checkpoint's plain values and tensors. Nothing in the file runs."""
-    try:
-        # torch warns about a foreign pickle before it refuses it.
-        with warnings.catch_warnings(action="ignore"):
-            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError as error:
-        raise UserError(f"{path}: refused, as it is damaged or holds more than tensors and plain values") from error
-    except (RuntimeError, EOFError, LookupError, ValueError, OSError) as error:
-        raise UserError(f"{path}: damaged, or not a checkpoint") from error
+    checkpoint = read_pickle(path)
     if not isinstance(checkpoint, dict):
         raise UserError(f"{path}: not a uie_lightning checkpoint or weights file")
     return checkpoint
 
 
-def _read_network(path: Path) -> tuple[object, dict[str, Tensor]]:
-    checkpoint, prefix = read_checkpoint(path), "network."
+def _read_network(path: Path, *, is_named: bool) -> tuple[object, Any]:
+    """The record and the network's state; or None and whatever someone else's file holds."""
+    try:
+        checkpoint, prefix = read_pickle(path, stand_ins=is_named), "network."
+    except UserError as error:
+        raise UserError(f"{error}" if is_named else f"{error}. {_NAME_THE_CLASS}") from error
+    if not isinstance(checkpoint, dict) or RECORD_KEY not in checkpoint:
+        return None, checkpoint
     saved = checkpoint.get("state_dict", {})
     if not isinstance(saved, dict) or not all(isinstance(tensor, Tensor) for tensor in saved.values()):
         raise UserError(f"{path}: not a uie_lightning checkpoint or weights file")

@@ -8,6 +8,7 @@ from torch.nn import functional
 _STEPS = 4 * 255
 # MATLAB's default limit of 0.01 on 256 bins, as a multiple of the mean bin height.
 _CLAHE_LIMIT = 3.5
+_WEAK_CLAHE_LIMIT = 0.1
 _CLAHE_BINS = 256
 # Tiles a side, and so the fewest pixels a side that CLAHE can take.
 CLAHE_TILES = 8
@@ -36,9 +37,10 @@ def white_balance(images: Tensor) -> Tensor:
     return stretch_quantiles(images, tail)
 
 
-def equalise_lightness(lab: Tensor) -> Tensor:
+def equalise_lightness(lab: Tensor, *, weak: bool = False) -> Tensor:
     """Contrast-limited adaptive histogram equalisation (CLAHE) of the lightness of Lab images.
 
+    The limit is MATLAB's; with `weak`, it is OpenCV's at 0.1, whose rounding then shapes the curves.
     kornia's version, once exported to ONNX, fails at every size but the one it was traced at.
     """
     tiles, bins = CLAHE_TILES, _CLAHE_BINS
@@ -46,8 +48,7 @@ def equalise_lightness(lab: Tensor) -> Tensor:
     row, column = ((torch.arange(side, device=lab.device) + 0.5) * tiles / side for side in lab.shape[2:])
     cells = (levels * tiles + row.long()[:, None]) * tiles + column.long()
     counts = _count(cells.flatten(1), bins * tiles**2).unflatten(1, (bins, tiles, tiles)).float()
-    kept = (counts / counts.sum(1, keepdim=True)).clamp_max(_CLAHE_LIMIT / bins)
-    curves = (kept + (1 - kept.sum(1, keepdim=True)) / bins).cumsum(1)
+    curves = (_clipped_as_opencv(counts) if weak else _clipped(counts)).cumsum(1)
     # One tiles×tiles picture per level, stacked, so that a bilinear lookup blends the four nearest tiles' curves.
     down = (levels * tiles + row.clamp(0.5, tiles - 0.5)[:, None]) / (bins * tiles)
     across = (column.clamp(0.5, tiles - 0.5) / tiles).expand_as(down)
@@ -59,3 +60,18 @@ def equalise_lightness(lab: Tensor) -> Tensor:
 def _count(values: Tensor, bins: int) -> Tensor:
     """The histogram of integers along the last axis."""
     return values.new_zeros(*values.shape[:-1], bins).scatter_add(values.dim() - 1, values, torch.ones_like(values))
+
+
+def _clipped(counts: Tensor) -> Tensor:
+    kept = (counts / counts.sum(1, keepdim=True)).clamp_max(_CLAHE_LIMIT / _CLAHE_BINS)
+    return kept + (1 - kept.sum(1, keepdim=True)) / _CLAHE_BINS
+
+
+def _clipped_as_opencv(counts: Tensor) -> Tensor:
+    """In whole pixels. Those that do not share out evenly go one each to evenly spaced bins, from the darkest up."""
+    bins, area = _CLAHE_BINS, counts.sum(1, keepdim=True)
+    kept = counts.minimum((_WEAK_CLAHE_LIMIT * area / bins).floor().clamp_min(1))
+    excess = area - kept.sum(1, keepdim=True)
+    left_over, level = excess % bins, torch.arange(bins, device=counts.device)[:, None, None]
+    step = (bins / left_over.clamp_min(1)).floor()
+    return (kept + (excess / bins).floor() + ((level % step == 0) & (level < step * left_over))) / area
