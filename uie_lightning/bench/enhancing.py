@@ -1,7 +1,5 @@
 """What correcting frames, photos and video costs, and how steady and faithful the fast paths are."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +8,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 import torch
 from PIL import Image
 
-from uie_lightning.bench.processes import peak_megabytes
 from uie_lightning.bench.subjects import scene
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.enhance.batch import PHOTO_WORKERS, Batch
@@ -97,36 +93,6 @@ def flicker(corrector: TwoStepCorrector, path: Path) -> tuple[float, float]:
             raise UserError("needs at least two frames")
     with_smoothing, without = np.mean(changes, 0) / 257
     return float(with_smoothing), float(without)
-
-
-def start_rows(model: str, *, repeats: int) -> list[Row]:
-    """The whole command in a new process: its time on a small photo, and its memory on one of 50 megapixels."""
-    floor, baseline = [sys.executable, "-c", "import torch"], "importing PyTorch alone"
-    with tempfile.TemporaryDirectory() as scratch:
-        small, large, pixels = Path(scratch, "small.jpg"), Path(scratch, "large.jpg"), scene(640, 480)
-        write_photo(Photo(pixels=pixels, format="JPEG"), small)
-        write_photo(Photo(pixels=cv2.resize(pixels, (8192, 6144)), format="JPEG"), large)
-
-        def command(photo: Path) -> list[str]:
-            arguments = ["enhance", str(photo), "-o", tempfile.mkdtemp(dir=scratch), "--model", model]
-            return [sys.executable, "-c", "from uie_lightning.cli import main; main()", *arguments]
-
-        ours, least = median_seconds(lambda: _run(command(small)), lambda: _run(floor), repeats=repeats)
-        return [
-            comparison_row("cold start", ours, baseline=baseline, baseline_value=least),
-            comparison_row(
-                "50 megapixels", _run(command(large)), baseline=baseline, baseline_value=_run(floor), unit="MB"
-            ),
-        ]
-
-
-def _run(command: list[str]) -> float:
-    """Return the peak memory in megabytes."""
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        peak = peak_megabytes(process, until=lambda: process.poll() is not None)
-        if process.returncode:
-            raise UserError(f"the measured command ended with exit code {process.returncode}")
-    return peak
 
 
 def _batch_rows(model: str, source: Path, kind: str, baselines: dict[str, Work], repeats: int) -> list[Row]:

@@ -138,11 +138,16 @@ def video(
 
 
 @bench.command()
-def start(model: ModelOption = DEFAULT_MODEL, repeats: RepeatsOption = 3, json_path: JsonOption = None) -> None:
-    """Cold-start time, and memory for a 50-megapixel photo, against importing PyTorch alone."""
-    from uie_lightning.bench.enhancing import start_rows
+def start(
+    files: Annotated[list[Path] | None, Argument(help="Photos and clips. Default: generated JPEGs.")] = None,
+    model: ModelOption = DEFAULT_MODEL,
+    repeats: RepeatsOption = 3,
+    json_path: JsonOption = None,
+) -> None:
+    """The whole command in a new process, and its memory, against a script that re-encodes the file unchanged."""
+    from uie_lightning.bench.starting import start_rows
 
-    show_rows(start_rows(model, repeats=repeats), json_path)
+    show_rows(start_rows(model, files or [], repeats=repeats), json_path)
 
 
 @bench.command()
