@@ -46,6 +46,14 @@ def test_a_whole_card_is_accounted_for_and_a_dry_run_foretells_it(uie, dive, tmp
     assert counts(uie(*command, "--dry-run").output)["photos already done"] == 4
 
 
+def test_a_strangers_file_in_an_output_folder_inside_the_input_is_counted(uie, dive):
+    for status in ("corrected", "already done"):
+        assert counts(uie("enhance", dive, "-o", dive / "day 2").output) == {
+            f"photo {status}": 1,
+            "photo passed over": 1,
+        }
+
+
 def test_a_picture_that_cannot_be_read_is_never_passed_over(uie, dive, tmp_path):
     names = [f"x{index}.{kind}" for index, kind in enumerate(("gpr", "HIF", "avif", "jxl", "gif", "insv", "360"))]
     for name in names:

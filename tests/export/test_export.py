@@ -24,6 +24,7 @@ def read_cube(path):
 
 def test_onnx_takes_any_size_and_matches_pytorch(uie, tmp_path, reef):
     assert uie("export", "-o", tmp_path / "a.onnx").exit_code == 0
+    assert b"network.py" not in (tmp_path / "a.onnx").read_bytes()
     image = torch.from_numpy(reef(131, 57)).permute(2, 0, 1)[None] / 255
     (result,) = open_session((tmp_path / "a.onnx").read_bytes()).run(None, {"image": image.numpy()})
     with torch.no_grad():

@@ -24,7 +24,8 @@ _UIE = "from uie_lightning.cli import main; main()"
 _PILLOW = f"import sys; from PIL import Image; Image.open(sys.argv[1]).save(sys.argv[2], quality={Encoding.quality})"
 _RECODE = (
     "import sys, pathlib; from uie_lightning.media.video_writer import transcode;"
-    f"transcode(*map(pathlib.Path, sys.argv[1:]), lambda planes: None, crf={Encoding.crf}, preset={Encoding.preset!r})"
+    "transcode(*map(pathlib.Path, sys.argv[1:]), lambda frames: frames,"
+    f" crf={Encoding.crf}, preset={Encoding.preset!r})"
 )
 
 
@@ -39,7 +40,7 @@ def start_rows(model: str, files: Sequence[Path], *, repeats: int) -> Iterator[R
             ours = _UIE, "enhance", file, "-o", Path(scratch, "out"), "--model", model, "--overwrite"
             theirs = script, file, Path(scratch, f"unchanged{suffix}")
             # Measuring memory also brings the files into the disk cache.
-            memory = {"peak_mb": _peak(ours), "baseline_peak_mb": _peak(theirs)}
+            memory: Row = {"peak_mb": _peak(ours), "baseline_peak_mb": _peak(theirs)}
             times = median_seconds(partial(_run, ours), partial(_run, theirs), repeats=repeats, warmups=0)
             yield comparison_row(
                 file.stem,

@@ -1,5 +1,7 @@
 """The `uie` command. Each subcommand has a module, which imports the layers below only when it runs."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -26,7 +28,14 @@ for command in (enhance, export, score, report, figure, audit, synthesize):
 app.add_typer(bench, name="bench")
 
 
+def _skip_last_collection() -> None:
+    """It takes a tenth of a short job. Some of PyTorch's companions would report the frozen objects as leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
+    atexit.register(_skip_last_collection)
     signals = []
 
     def interrupt(number: int, frame: object) -> None:

@@ -58,7 +58,7 @@ def enhance(
         white=None if white is None else White(tuple(white)),
     )
     if isinstance(model, str | Path):
-        path = Path(model).expanduser()
+        path: Path = Path(model).expanduser()
         corrector = _open(str(model), native, device, *([path.resolve(), *stamp(path)] if path.is_file() else []))
     else:
         from uie_lightning.enhance.network_correctors import build_corrector

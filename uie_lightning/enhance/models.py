@@ -1,5 +1,6 @@
 """From what `--model` names to a corrector. PyTorch is imported only for a model that needs it."""
 
+import gc
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +26,14 @@ def open_model(name: str, *, native: bool = False, device: str = "cpu", network:
     if device == "cpu" and network is None and (graph := shipped_graph(name)):
         corrector = FieldCorrector(predict=graph.predict, side=graph.side, shapes=graph.shapes)
         return Model(corrector, {"model": graph.model_digest})
-    return _open_network(name, native, device, network)
+    # Importing PyTorch makes a great many objects that never die. Not scanning them shortens a run.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _open_network(name, native, device, network)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _open_network(name: str, native: bool, device: str, network: str | None) -> Model:

@@ -1,7 +1,7 @@
 """What becomes of every file, decided before any work starts."""
 
 import os
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -29,6 +29,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(VIDEO_SUFFIXES, "video"),
     **dict.fromkeys((".csv", ".json", ".names", ".txt", ".xml", ".yaml", ".yml"), "annotation"),
 }
+_IN_OUTPUT = "in the output folder"
 _THUMBNAIL_FOLDERS = frozenset({"thmbnl", "avchdtn", "@eadir"})
 
 
@@ -115,10 +116,12 @@ def _folder_jobs(folder: Path, output: Path, annotations: bool) -> list[Job]:
     jobs: list[Job] = []
     for file in find_files(folder, on_unreadable=note_unreadable):
         is_output, is_thumbnail, ledgers = survey(file.parent)
-        if is_output:
+        if is_output and (file.name == SHEET_NAME or ledger(results).lists(file.parent.resolve() / file.name)):
             continue
         job = _job(file, "/".join(file.parts[depth:]), output, _KINDS.get(file.suffix.lower(), "other file"))
-        if job.kind == "other file" or file.name == SHEET_NAME:
+        if is_output:
+            job = replace(job, passed_over=_IN_OUTPUT)
+        elif job.kind == "other file" or file.name == SHEET_NAME:
             job = replace(job, kind="other file", passed_over=file.suffix.lower() or "no extension")
         elif job.kind == "annotation" and not annotations:
             job = replace(job, passed_over="--copy-annotations copies them")
@@ -127,7 +130,7 @@ def _folder_jobs(folder: Path, output: Path, annotations: bool) -> list[Job]:
         elif is_thumbnail:
             job = replace(job, passed_over="thumbnails")
         jobs.append(job)
-    if not any(job.kind in ("photo", "video", "folder") for job in jobs):
+    if not any(job.kind in ("photo", "video", "folder") for job in jobs if job.passed_over != _IN_OUTPUT):
         raise UserError(f"{folder}: the folder holds no photos or videos")
     return jobs
 
@@ -158,12 +161,10 @@ def _refuse_clashes(jobs: Sequence[Job]) -> Iterator[Job]:
 
 def _keep_apart(jobs: list[Job]) -> list[Job]:
     """A file that changes format keeps its old extension too, where another would have the same name."""
-    writers = defaultdict(list)
-    for job in jobs:
-        writers[str(job.target).casefold()] += [job] * job.writes
+    writers = Counter(str(job.target).casefold() for job in jobs if job.writes)
     return [
         replace(job, target=job.target.with_name(job.source.name + job.target.suffix))
-        if len(writers[str(job.target).casefold()]) > 1 and job.source.suffix != job.target.suffix
+        if writers[str(job.target).casefold()] > 1 and job.source.suffix != job.target.suffix
         else job
         for job in jobs
     ]
@@ -188,7 +189,7 @@ def _placer() -> Callable[[Path], str]:
 
 def _check_targets(jobs: Sequence[Job], place: Callable[[Path], str]) -> None:
     # Case is ignored, as memory cards, macOS and Windows ignore it.
-    given = {place(job.source).casefold() for job in jobs}
+    given = {place(job.source).casefold() for job in jobs if job.passed_over != _IN_OUTPUT}
     writers: dict[str, Job] = {}
     for job in (job for job in jobs if job.writes):
         if (target := place(job.target).casefold()) in given:

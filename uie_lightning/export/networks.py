@@ -65,7 +65,7 @@ def export_onnx(model: StoredModel, path: Path, *, size: tuple[int, int] | None 
 def trace(network: nn.Module, example: Tensor, *, names: tuple[str, str], any_size: bool = False) -> Any:
     """The ONNX program of a network with one input and one output, which get these `names`."""
     with _silence():
-        return torch.onnx.export(
+        program: Any = torch.onnx.export(
             network.eval(),
             (example,),
             input_names=names[:1],
@@ -76,6 +76,12 @@ def trace(network: nn.Module, example: Tensor, *, names: tuple[str, str], any_si
             custom_translation_table={torch.ops.aten.atan2.default: _atan2},
             verbose=False,
         )
+    # The exporter notes where each step came from, with the paths of the user's files.
+    for graph in (program.model.graph, *program.model.functions.values()):
+        for part in (graph, *graph.all_nodes()):
+            part.metadata_props.clear()
+            part.doc_string = None
+    return program
 
 
 def export_int8(

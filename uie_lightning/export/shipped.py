@@ -38,10 +38,6 @@ def write_graph(weights: Path) -> bool:
     with atomic_path(weights.with_suffix(".onnx")) as partial:
         save_optimised(program.model_proto.SerializeToString(), partial)
         graph = onnx.load(partial)
-        # The exporter notes the path and line of every step's source.
-        for part in (graph.graph, *graph.graph.node, *graph.graph.value_info, *graph.graph.input, *graph.graph.output):
-            del part.metadata_props[:]
-            part.doc_string = ""
         record = {
             "shapes": correction_shapes(network),
             "model_digest": model_digest(model),
