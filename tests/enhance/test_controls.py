@@ -77,7 +77,7 @@ def test_photos_clips_python_and_tables_agree(uie, tmp_path, slate):
     options = *OPTIONS, "--white", "0.3,0.25"
     wanted = enhance(slate, white=(0.3, 0.25), **ALL).astype(int)
     assert np.abs(wanted - enhance(slate)).mean() > 10
-    assert uie("enhance", tmp_path, "-o", tmp_path / "out", "--crf", 1, *options).exit_code == 0
+    assert uie("enhance", tmp_path, "-o", tmp_path / "out", "--crf", 1, *options, "--white-at", 0.1).exit_code == 0
     assert np.array_equal(pixels_of(tmp_path / "out/a.png"), wanted)
     with av.open(str(tmp_path / "out/a.mp4")) as file:
         assert np.abs(next(file.decode(video=0)).to_ndarray(format="rgb24") - wanted).mean() < 5

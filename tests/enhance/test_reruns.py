@@ -118,3 +118,9 @@ def test_an_interrupt_that_a_library_swallows_still_counts(monkeypatch, outcome)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+def test_the_start_benchmark_times_whole_commands(uie, dive, tmp_path):
+    uie("bench", "start", dive / "a.png", "--repeats", 1, "--json", tmp_path / "rows.json")
+    (row,) = json.loads((tmp_path / "rows.json").read_text())
+    assert row["name"] == "a" and row["value"] > row["baseline_value"] > 0 and row["peak_mb"] > 0

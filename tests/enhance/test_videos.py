@@ -267,7 +267,10 @@ def test_spatial_video_does_not_promise_its_lost_eye(uie, tmp_path, reef):
     source = write_clip(tmp_path / "a.mov", [reef()] * 5, codec="libx265")
     projection = Box(b"proj", bytes(Box(b"prji", bytes(4) + b"hequ")))
     views = Box(b"vexu", children=[Box(b"eyes", bytes(Box(b"stri", bytes(4) + b"\3"))), projection])
-    edit_movie(source, lambda outer, track, description: description.children.extend([Box(b"lhvC", b"\1\xf0\0\xfc\xcb\0"), views]))
+    edit_movie(
+        source,
+        lambda outer, track, description: description.children.extend([Box(b"lhvC", b"\1\xf0\0\xfc\xcb\0"), views]),
+    )
     assert "second eye" in uie("enhance", source, "-o", tmp_path / "out").output
     assert bytes(Box(b"vexu", children=[projection])) in (tmp_path / "out/a.mov").read_bytes()
 
