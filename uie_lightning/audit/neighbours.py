@@ -9,8 +9,8 @@ from usearch.index import Index
 
 from uie_lightning.data.scenes import similar_pairs
 
-# Up to here the exact search takes a small part of the time that describing the images does.
-MOST_COMPARED_EXACTLY = 5000
+# Up to about here the exact search is as fast as the index.
+MOST_COMPARED_EXACTLY = 10_000
 _DIMENSIONS = 128
 _SAMPLE = 2048
 _NEIGHBOURS = 24

@@ -26,7 +26,7 @@ def as_images(batch: Batch) -> Batch:
     """The batch with float `input` and, where it has them, `target` and `unlabelled`. Floats pass through."""
     if "input" in batch and batch["input"].is_floating_point():
         return batch
-    images = {key: to_unit_range(batch[key]) for key in ("input", "target", "unlabelled") if key in batch}
+    images: Batch = {key: to_unit_range(batch[key]) for key in ("input", "target", "unlabelled") if key in batch}
     if "distance" in batch:
         seen = underwater(images["target"], batch["distance"], batch["residual_energy"], batch["background"])
         images |= {"input": quantise(seen) / 255, "distance": batch["distance"].clone()}

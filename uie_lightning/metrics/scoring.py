@@ -58,7 +58,7 @@ class Scorer:
         For each image, `charts` has its patches of known colour, and `previous` another view of its scene.
         """
         partners = {"reference": references, "chart": charts, "previous view": previous}
-        batches = {"nothing": (images,)} | {
+        batches: dict[str, tuple[Any, ...]] = {"nothing": (images,)} | {
             needs: (images, partner) for needs, partner in partners.items() if partner is not None
         }
         scores = [ImageScores({}, {}) for _ in images]
