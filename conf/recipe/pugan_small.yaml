@@ -6,3 +6,4 @@ defaults:
 callbacks:
   physics:
     steps: 100
+    generated: true

@@ -5,4 +5,8 @@ defaults:
   - _self_
 
 batch_size: 1
-epochs: 600
+epochs: 800
+callbacks:
+  second_phase:
+    _target_: uie_lightning.training.second_phase.SecondPhase
+    start: 0.75 # 600 epochs of squared error, then 200 of absolute

@@ -1,4 +1,4 @@
-# The second phase of U-shape's training: give it the first one's checkpoint as init_from.
+# The second phase of U-shape's training alone, for the checkpoint given as init_from.
 defaults:
   - base
   - /loss@_global_.loss: ushape_l1

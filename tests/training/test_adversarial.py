@@ -29,6 +29,7 @@ def tiny(model, loss=None):
         *SMALLER.get(model, []),
         f"loss={loss}",
         "loss.perceptual.weight=0",
+        *(["recipe.callbacks.physics.generated=true"] if "pugan" in (model, loss) else []),
         *(f"recipe.module.adversaries.{name}.critic.width=4" for name in critics),
     ]
 
