@@ -11,6 +11,7 @@ from uie_lightning.bench.enhancing import flicker
 from uie_lightning.enhance import enhance
 from uie_lightning.enhance.models import open_model
 from uie_lightning.media.boxes import Box, parse_boxes
+from uie_lightning.media.movie_extras import Movie
 from uie_lightning.media.photo import Photo
 from uie_lightning.media.photo_reader import read_photo
 from uie_lightning.media.photo_writer import write_photo
@@ -154,13 +155,13 @@ def write_long_clip(path, reef, **settings):
     return write_clip(
         path,
         pictures,
-        codec={".avi": "mjpeg", ".mpg": "mpeg2video"}.get(path.suffix, "libx264"),
+        codec={".avi": "mjpeg", ".wmv": "wmv2", ".mpg": "mpeg2video"}.get(path.suffix, "libx264"),
         form="yuvj420p" if path.suffix == ".avi" else "yuv420p",
         **settings,
     )
 
 
-@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "mts", "ts"])
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "wmv", "mts", "ts"])
 def test_half_a_clip_is_an_error_every_time_and_leaves_no_file(uie, tmp_path, reef, suffix):
     source = write_long_clip(tmp_path / f"a.{suffix}", reef)
     length = source.stat().st_size // 2 + 1
@@ -263,16 +264,22 @@ def test_camera_tags_and_projection_survive_and_unknown_boxes_are_named(uie, tmp
     assert np.array_equal(sound(source), sound(tmp_path / "out/a.mov"))
 
 
-def test_spatial_video_does_not_promise_its_lost_eye(uie, tmp_path, reef):
-    source = write_clip(tmp_path / "a.mov", [reef()] * 5, codec="libx265")
+def test_spatial_video_does_not_promise_its_lost_eye(tmp_path, reef):
+    source, target = (write_clip(tmp_path / name, [reef()] * 2) for name in ("a.mov", "b.mov"))
     projection = Box(b"proj", bytes(Box(b"prji", bytes(4) + b"hequ")))
     views = Box(b"vexu", children=[Box(b"eyes", bytes(Box(b"stri", bytes(4) + b"\3"))), projection])
+<<<<<<< Updated upstream
     edit_movie(
         source,
         lambda outer, track, description: description.children.extend([Box(b"lhvC", b"\1\xf0\0\xfc\xcb\0"), views]),
     )
     assert "second eye" in uie("enhance", source, "-o", tmp_path / "out").output
     assert bytes(Box(b"vexu", children=[projection])) in (tmp_path / "out/a.mov").read_bytes()
+=======
+    edit_movie(source, lambda outer, track, description: description.children.extend([Box(b"lhvC", bytes(6)), views]))
+    assert "second eye" in Movie.read(source).carry_over(target, [1], hdr=False)[0]
+    assert bytes(Box(b"vexu", children=[projection])) in target.read_bytes()
+>>>>>>> Stashed changes
 
 
 def test_the_date_timecode_and_camera_of_avchd_become_tags(correct, tmp_path, reef):

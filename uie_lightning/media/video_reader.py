@@ -1,7 +1,7 @@
 """Reading a clip frame by frame, in constant memory."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from uie_lightning.media.video_frames import FrameNormaliser, Planes
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,mxf"
 # A clip that ends this much before the length it declares was cut short.
 _SLACK_SECONDS = 0.25
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
 
 
@@ -126,29 +127,44 @@ def open_clip(path: Path) -> Iterator[Clip]:
     except av.FFmpegError as error:
         if isinstance(error, OSError | MemoryError):
             raise
-        raise UserError(f"{path}: not a video that can be read and re-encoded ({error.strerror})") from error
+        raise UserError(f"{path}: not a video that can be read and re-encoded, or one cut short ({error.strerror})") from error
 
 
-def check_stream_end(path: Path) -> None:
-    """An MPEG stream that was cut short shows it only by stopping within a packet or a frame."""
+def check_ending(path: Path) -> None:
+    """Find the clips that were cut short, yet would read to their end without a fault."""
     with open_clip(path) as clip:
-        if not clip.is_stream:
-            return
+        if clip.kind == "asf":  # FFmpeg ignores the length that a shortened file declares.
+            with path.open("rb") as file:
+                _, _, properties = file.read(1 << 16).partition(_ASF_PROPERTIES)
+            if int.from_bytes(properties[24:32], "little") > clip.container.size:
+                raise UserError("cut short: the file ends before its last frames")
         if clip.kind == "mpegts" and all(clip.container.size % size for size in _TRANSPORT_PACKET_SIZES):
             raise UserError("cut short: the file ends within a packet")
+        if clip.is_stream and _ends_within_frame(clip):
+            raise UserError("cut short: the file ends within a frame")
+
+
+def _ends_within_frame(clip: Clip) -> bool:
+    """Decode each track from its last key frame."""
+    tracks = [track for track in (clip.video, *clip.container.streams.audio) if track.codec_context is not None]
+    groups: dict[int, list[av.Packet]] = {}
+    for track in tracks:
         # Otherwise the decoder hides what is missing, and its threads lose the error.
-        clip.video.codec_context.options = {"err_detect": "explode"}
-        clip.video.codec_context.thread_count = 1
-        group: list[av.Packet] = []
-        for packet in clip.container.demux(clip.video):
-            group = [] if packet.is_keyframe else group
-            group += [packet] if packet.size else []
-        for packet in group:
-            try:
+        track.codec_context.options, track.codec_context.thread_count = {"err_detect": "explode"}, 1
+    for packet in clip.container.demux(tracks):
+        if packet.size:
+            group = groups.setdefault(packet.stream.index, [])
+            del group[: len(group) * packet.is_keyframe]
+            group.append(packet)
+    for *earlier, last in groups.values():
+        for packet in earlier:
+            with suppress(av.InvalidDataError):
                 packet.decode()
-            except av.InvalidDataError:
-                if packet is group[-1]:
-                    raise UserError("cut short: the file ends within a frame") from None
+        try:
+            last.decode()
+        except av.InvalidDataError:
+            return True
+    return any(group[-1].is_corrupt for group in groups.values())
 
 
 def frame_at(path: Path, seconds: float) -> np.ndarray:

@@ -17,7 +17,7 @@ from uie_lightning.media.hdr import HDR_TRANSFERS
 from uie_lightning.media.losses import not_kept
 from uie_lightning.media.movie_extras import Movie
 from uie_lightning.media.video_frames import Planes
-from uie_lightning.media.video_reader import Clip, check_stream_end, open_clip
+from uie_lightning.media.video_reader import Clip, check_ending, open_clip
 
 DEFAULT_CRF, DEFAULT_PRESET = 18, "veryfast"
 
@@ -50,7 +50,7 @@ def transcode(
 
     `change` alters the frames in place and passes them on in order; it may read ahead of those it has passed on.
     """
-    check_stream_end(source)
+    check_ending(source)
     # The encoder must be set up before any sound is written, and only a decoded frame says how.
     with open_clip(source) as clip:
         frames = clip.frames()
