@@ -8,6 +8,7 @@ from uie_lightning.enhance.cube_file import lattice, read_cube, write_cube
 from uie_lightning.enhance.sheet import SHEET_NAME
 from uie_lightning.errors import UserError
 from uie_lightning.media.photo_reader import read_photo
+from uie_lightning.weights.store import load_model
 
 
 @pytest.fixture
@@ -100,6 +101,12 @@ def test_a_table_is_interpolated_trilinearly(tmp_path, dtype, tolerance, points,
     assert np.abs(enhance(pixels, tmp_path / "a.cube")[::50] / white - wanted).max() < tolerance * (
         1 + 2 * (points == 2)
     )
+
+
+def test_a_table_is_not_called_damaged_where_a_network_is_needed(tmp_path):
+    write_cube(lattice(2), tmp_path / "a.cube")
+    with pytest.raises(UserError, match="is a colour table"):
+        load_model(tmp_path / "a.cube")
 
 
 CORNERS = "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"

@@ -67,7 +67,8 @@ def photo_rows(model: str, folder: Path | None, *, repeats: int) -> list[Row]:
 def video_rows(model: str, clip: Path, *, repeats: int) -> list[Row]:
     rows = _batch_rows(model, clip, "video", {"re-encoding unchanged": _recode_videos}, repeats)
     corrector = open_model(model).corrector
-    assert isinstance(corrector, TwoStepCorrector)
+    if not isinstance(corrector, TwoStepCorrector):
+        return rows
     smoothed, raw = flicker(corrector, clip)
     return [*rows, comparison_row("flicker", smoothed, baseline="no smoothing", baseline_value=raw, unit="levels")]
 

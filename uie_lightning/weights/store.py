@@ -47,6 +47,8 @@ def load_model(
     path = shipped.get(name, Path(name).expanduser())
     if not path.is_file():
         raise UserError(f"{name}: no such file, and not one of {', '.join([*shipped, *WITHOUT_WEIGHTS])}")
+    if path.suffix.lower() == ".cube":
+        raise UserError(f"{path}: is a colour table and holds no network; apply it with uie enhance --model")
     if path.suffix.lower() == ".onnx":
         exported = OnnxNetwork(path)
         return StoredModel(network=exported, **vars(read_record(exported.record(), path)))
