@@ -9,4 +9,3 @@ heads: 2
 window: 4
 mlp_ratio: 2.0
 drop_path: 0.0
-skip: true

@@ -7,5 +7,6 @@ fssam: true
 colour_spaces: [rgb, lab, hsi]
 agsm_width: 16
 fssam_shortcut: false
+norm: layer # or: instance
 dropout: 0.0
 skip: false

@@ -5,4 +5,3 @@ defaults:
 width: 8
 blocks: 2
 agsm_width: 4
-skip: true

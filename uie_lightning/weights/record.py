@@ -7,7 +7,9 @@ from typing import Any
 from uie_lightning.errors import UserError
 from uie_lightning.imaging.fingerprint import is_fingerprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Arguments that format 1 did not record, with the values that its networks were built with.
+IMPLIED_IN_FORMAT_1 = {"PCAFANet": {"norm": "instance"}}
 RECORD_KEY = "uie_lightning"
 NETWORKS_PACKAGE = "uie_lightning.networks."
 
@@ -55,4 +57,6 @@ def read_record(plain: object, path: Path) -> ModelRecord:
     }
     if damaged := [name for name, is_sound in sound.items() if not is_sound]:
         raise UserError(f"{path}: its record is damaged ({', '.join(damaged)})")
+    if version == 1:
+        record.arguments = IMPLIED_IN_FORMAT_1.get(record.class_name, {}) | record.arguments
     return record

@@ -19,7 +19,7 @@ from uie_lightning.media.atomic import atomic_path
 from uie_lightning.weights.build import build_network, build_with_state, network_name
 from uie_lightning.weights.graphs import SHIPPED
 from uie_lightning.weights.onnx_network import OnnxNetwork
-from uie_lightning.weights.record import RECORD_KEY, ModelRecord, read_record
+from uie_lightning.weights.record import IMPLIED_IN_FORMAT_1, RECORD_KEY, ModelRecord, read_record
 from uie_lightning.weights.state_dicts import find_state, read_pickle
 
 WITHOUT_WEIGHTS = {"identity": "Identity", "udcp": "UDCP", "fusion": "Fusion", "rghs": "RGHS"}
@@ -83,7 +83,10 @@ def save_weights(model: StoredModel, path: Path, *, compact: bool = False) -> No
 def model_digest(model: StoredModel) -> str:
     """Names a model by its contents, since a checkpoint's path stays the same while training goes on."""
     weights = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
-    description = json.dumps([model.class_name, model.arguments, model.image_size], sort_keys=True)
+    # Ledgers know a model from format 1 by its digest without these.
+    implied = IMPLIED_IN_FORMAT_1.get(model.class_name, {}).items()
+    arguments = dict(item for item in model.arguments.items() if item not in implied)
+    description = json.dumps([model.class_name, arguments, model.image_size], sort_keys=True)
     return hashlib.sha256(description.encode() + save(weights)).hexdigest()[:16]
 
 

@@ -5,6 +5,8 @@ from timm.layers import SEModule
 from timm.models.swin_transformer import SwinTransformerBlock
 from torch import Tensor, nn
 
+from uie_lightning.networks.initialisation import start_as
+
 
 class SwinPair(nn.Sequential):
     """Attention within windows, then within windows shifted by half their side."""
@@ -32,15 +34,24 @@ class SwinPair(nn.Sequential):
         return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
+class CAB(SEModule):
+    """Channel attention block. Its gates start nearly open; at a half, each block of a stack would halve the map."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels, rd_channels=max(channels // 16, 2))
+        start_as(self.fc2, bias=3.0)
+
+
 class LAB(nn.Module):
-    """Local attention block: four residual units."""
+    """Local attention block: four residual units, which start near the identity."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.units = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(channels, channels, 3, 1, 1), nn.ReLU(), nn.Conv2d(channels, channels, 3, 1, 1))
-            for _ in range(4)
-        )
+        self.units = nn.ModuleList()
+        for _ in range(4):
+            first, second = (nn.Conv2d(channels, channels, 3, 1, 1) for _ in range(2))
+            start_as(second)
+            self.units.append(nn.Sequential(first, nn.ReLU(), second))
 
     def forward(self, features: Tensor) -> Tensor:
         for unit in self.units:
@@ -68,7 +79,7 @@ class FusionAttentionBlock(nn.Module):
 
     def __init__(self, channels: int, swin: SwinPair, *, cab: bool, lab: bool, affb: bool) -> None:
         super().__init__()
-        self.cab = SEModule(channels, rd_channels=max(channels // 16, 2)) if cab else nn.Identity()
+        self.cab = CAB(channels) if cab else nn.Identity()
         self.swin = swin
         self.lab = LAB(channels) if lab else None
         self.affb = AFFB(channels) if lab and affb else None

@@ -3,12 +3,16 @@
 docs/papers.md lists the choices that the paper leaves open.
 """
 
+from typing import cast
+
 import torch
 from timm.layers import LayerNorm2d
 from torch import Tensor, nn
 
 from uie_lightning.networks.contract import ImageNetwork
 from uie_lightning.networks.dual_attention.fusion_attention import FusionAttentionBlock, SwinPair
+from uie_lightning.networks.dual_attention.initialisation import mirror
+from uie_lightning.networks.initialisation import start_as
 
 
 def _merge_patches(channels: int) -> nn.Sequential:
@@ -17,12 +21,19 @@ def _merge_patches(channels: int) -> nn.Sequential:
     )
 
 
+def _join(channels: int) -> nn.Conv2d:
+    """Merges the rising map with the encoder's, and starts by taking the encoder's."""
+    join = nn.Conv2d(2 * channels, channels, 1)
+    start_as(join, torch.eye(2 * channels)[channels:])
+    return join
+
+
 class Upsample(nn.Module):
     """Doubles the size by pixel shuffle and by interpolation, and mixes the two, which avoids a checkerboard."""
 
     def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__()
-        self.shuffled = nn.Sequential(nn.Conv2d(in_channels, 4 * out_channels, 1), nn.PReLU(), nn.PixelShuffle(2))
+        self.shuffled = nn.Sequential(nn.Conv2d(in_channels, 4 * out_channels, 1), nn.PReLU(init=1), nn.PixelShuffle(2))
         self.interpolated = nn.Sequential(
             nn.Conv2d(in_channels, out_channels, 1), nn.PReLU(), nn.Upsample(scale_factor=2, mode="bilinear")
         )
@@ -65,22 +76,23 @@ class DualAttentionNet(ImageNetwork):
 
         levels, rising = range(stages), range(stages - 1, -1, -1)
         self.skip = skip
+        embedding, last_upsample = nn.Conv2d(width, width, 2, stride=2), Upsample(width, width)
         self.stem = nn.Conv2d(3, width, 3, padding=1)
-        self.embed = nn.Sequential(nn.Conv2d(width, width, 2, stride=2), LayerNorm2d(width))
+        self.embed = nn.Sequential(embedding, LayerNorm2d(width))
         self.encoders = nn.ModuleList(blocks(level) for level in levels)
         self.downsamples = nn.ModuleList(_merge_patches(width * 2**level) for level in levels)
         self.bottleneck = nn.Sequential(blocks(stages), LayerNorm2d(width * 2**stages))
         self.upsamples = nn.ModuleList(Upsample(width * 2 ** (level + 1), width * 2**level) for level in rising)
-        self.decoders = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(width * 2 ** (level + 1), width * 2**level, 1), blocks(level)) for level in rising
-        )
-        self.reconstruct = nn.Sequential(LayerNorm2d(width), Upsample(width, width))
+        self.decoders = nn.ModuleList(nn.Sequential(_join(width * 2**level), blocks(level)) for level in rising)
+        self.reconstruct = nn.Sequential(LayerNorm2d(width), last_upsample)
         self.head = nn.Conv2d(width, 3, 3, padding=1, bias=False)
         for module in self.modules():
             if isinstance(module, nn.Linear):
                 nn.init.trunc_normal_(module.weight, std=0.02)
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)
+        shuffle = cast(nn.Conv2d, last_upsample.shuffled[0])
+        mirror(stem=self.stem, embed=embedding, shuffle=shuffle, mix=last_upsample.mix, head=self.head)
         if skip:
             nn.init.zeros_(self.head.weight)
 

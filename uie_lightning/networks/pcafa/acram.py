@@ -8,6 +8,7 @@ from timm.layers import SEModule
 from torch import Tensor, nn
 
 from uie_lightning.imaging.colour import hsi_to_rgb, rgb_to_hsi, stretch
+from uie_lightning.networks.initialisation import start_as
 
 
 class DCAL(nn.Conv2d):
@@ -65,6 +66,7 @@ class ACRAM(nn.Module):
         self.adjustments = nn.ModuleList(_ADJUSTMENTS[space]() for space in colour_spaces)
         self.out_channels = 3 * len(colour_spaces)
         self.convolutions = nn.Conv2d(self.out_channels, self.out_channels, 3, padding=1, groups=len(colour_spaces))
+        start_as(self.convolutions, nn.init.dirac_(torch.empty_like(self.convolutions.weight), len(colour_spaces)))
         self.attention = SEModule(self.out_channels, rd_channels=3, act_layer=nn.ReLU)
 
     def forward(self, images: Tensor) -> Tensor:

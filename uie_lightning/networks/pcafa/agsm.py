@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from uie_lightning.networks.initialisation import start_as
+
 
 class SimpleGate(nn.Module):
     """Multiplies the two halves of the channels."""
@@ -20,6 +22,7 @@ class DRLB(nn.Module):
         self.expand = nn.Sequential(nn.Conv2d(3, 2 * width, 3, padding=1), SimpleGate())
         self.refine = nn.Sequential(nn.Conv2d(width, 2 * width, 3, padding=1), SimpleGate())
         self.project = nn.Conv2d(width, 3, 3, padding=1)
+        start_as(self.project)
 
     def forward(self, images: Tensor) -> Tensor:
         features = self.expand(images)

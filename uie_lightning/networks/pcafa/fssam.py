@@ -5,6 +5,8 @@ from timm.layers import SEModule
 from torch import Tensor, nn
 from torch.nn import functional
 
+from uie_lightning.networks.initialisation import start_as
+
 VERTICAL, HORIZONTAL = 2, 3
 
 
@@ -73,6 +75,8 @@ class FSSAM(nn.Module):
         self.shortcut = shortcut
         self.frequency_units = nn.ModuleList(FGAU(channels, length=length) for length in (7, 11, None))
         self.mix = nn.Conv2d(channels, channels, 1)
+        # The module starts near the identity: three units are summed before this, and the attention halves after it.
+        start_as(self.mix, torch.eye(channels) * 2 / 3)
         self.spatial_units = nn.ModuleList(SCAU(channels // 2, length=length) for length in (11, 7))
         self.attention = SEModule(channels, rd_channels=max(channels // 16, 4), bias=False)
 

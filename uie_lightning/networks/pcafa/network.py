@@ -1,6 +1,7 @@
 """PCAFA-Net: Cheng et al., Sensors 25(6):1861, 2025. docs/papers.md lists the choices that the paper leaves open."""
 
 from collections.abc import Sequence
+from typing import Literal, get_args
 
 import torch
 from torch import Tensor, nn
@@ -10,13 +11,20 @@ from uie_lightning.networks.contract import ImageNetwork
 from uie_lightning.networks.pcafa.acram import ACRAM
 from uie_lightning.networks.pcafa.agsm import AGSM
 from uie_lightning.networks.pcafa.fssam import FSSAM
+from uie_lightning.networks.pcafa.initialisation import mirror
+
+Norm = Literal["layer", "instance"]
 
 
-def _normalised(convolution: nn.Conv2d | nn.ConvTranspose2d, *after: nn.Module) -> nn.Sequential:
+def _normalised(
+    convolution: nn.Conv2d | nn.ConvTranspose2d, norm: Norm, *after: nn.Module, gain: float = 1.0
+) -> nn.Sequential:
     nn.init.normal_(convolution.weight, std=0.02)
-    # One group per channel is instance normalisation, and has kernels for channels-last maps.
     channels = convolution.out_channels
-    return nn.Sequential(convolution, nn.GroupNorm(channels, channels, affine=False), *after)
+    normalisation = nn.GroupNorm(1 if norm == "layer" else channels, channels, affine=norm == "layer")
+    if normalisation.affine:
+        nn.init.constant_(normalisation.weight, gain)
+    return nn.Sequential(convolution, normalisation, *after)
 
 
 def _reflecting(in_channels: int, out_channels: int, size: int, *, bias: bool = False) -> nn.Conv2d:
@@ -24,10 +32,11 @@ def _reflecting(in_channels: int, out_channels: int, size: int, *, bias: bool = 
 
 
 class ResidualBlock(nn.Module):
-    def __init__(self, channels: int, *, dropout: float) -> None:
+    def __init__(self, channels: int, *, norm: Norm, dropout: float) -> None:
         super().__init__()
-        self.first = _normalised(_reflecting(channels, channels, 3), nn.ReLU(), nn.Dropout(dropout))
-        self.second = _normalised(_reflecting(channels, channels, 3))
+        self.first = _normalised(_reflecting(channels, channels, 3), norm, nn.ReLU(), nn.Dropout(dropout))
+        # With a gain of one, each of thirty blocks would add unit variance whatever its weights were.
+        self.second = _normalised(_reflecting(channels, channels, 3), norm, gain=0.0)
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.second(self.first(features))
@@ -50,7 +59,10 @@ class ColourSkip(nn.Module):
 
 
 class PCAFANet(ImageNetwork):
-    """With `skip`, the network adds a correction that starts at zero to its input; the paper has no such path."""
+    """`norm` is over all of an image's channels, with learned gains, or over each alone, which hides the colour cast.
+
+    With `skip`, the network adds a correction that starts at zero to its input; the paper has no such path.
+    """
 
     def __init__(
         self,
@@ -63,6 +75,7 @@ class PCAFANet(ImageNetwork):
         colour_spaces: Sequence[str] = ("rgb", "lab", "hsi"),
         agsm_width: int = 16,
         fssam_shortcut: bool = False,
+        norm: Norm = "layer",
         dropout: float = 0.0,
         skip: bool = False,
     ) -> None:
@@ -70,25 +83,28 @@ class PCAFANet(ImageNetwork):
         super().__init__(multiple=4, minimum=24, signed=True)
         if width < 2 or width % 2:
             raise ValueError(f"width must be even and positive, not {width}")
+        if norm not in get_args(Norm):
+            raise ValueError(f"norm must be layer or instance, not {norm}")
 
         def stage(convolution: nn.Conv2d | nn.ConvTranspose2d, activation: nn.Module) -> nn.Sequential:
             attention = [FSSAM(convolution.out_channels, shortcut=fssam_shortcut)] if fssam else []
-            return _normalised(convolution, activation, *attention)
+            return _normalised(convolution, norm, activation, *attention)
 
         self.skip = ColourSkip() if skip else None
         self.agsm = AGSM(width=agsm_width) if agsm else nn.Identity()
         self.acram = ACRAM(colour_spaces=colour_spaces) if acram else nn.Identity()
-        self.erfl = _normalised(_reflecting(3 * len(colour_spaces) if acram else 3, width, 7), nn.ReLU())
-        self.down = nn.Sequential(
-            *(stage(nn.Conv2d(c, 2 * c, 4, 2, 1, bias=False), nn.LeakyReLU(0.2)) for c in (width, 2 * width))
-        )
-        self.blocks = nn.Sequential(*(ResidualBlock(4 * width, dropout=dropout) for _ in range(blocks)))
-        self.up = nn.Sequential(
-            *(stage(nn.ConvTranspose2d(2 * c, c, 4, 2, 1, bias=False), nn.ReLU()) for c in (2 * width, width))
-        )
+        erfl = _reflecting(3 * len(colour_spaces) if acram else 3, width, 7)
+        falling = [nn.Conv2d(c, 2 * c, 4, 2, 1, bias=False) for c in (width, 2 * width)]
+        rising = [nn.ConvTranspose2d(2 * c, c, 4, 2, 1, bias=False) for c in (width, 2 * width)]
+        self.erfl = _normalised(erfl, norm, nn.ReLU())
+        self.down = nn.Sequential(*(stage(layer, nn.LeakyReLU(0.2)) for layer in falling))
+        self.blocks = nn.Sequential(*(ResidualBlock(4 * width, norm=norm, dropout=dropout) for _ in range(blocks)))
+        self.up = nn.Sequential(*(stage(layer, nn.ReLU()) for layer in reversed(rising)))
         self.pusl = _reflecting(width, 3, 7, bias=True)
         for parameter in self.pusl.parameters():
-            nn.init.normal_(parameter, std=0.0 if skip else 0.02)
+            nn.init.zeros_(parameter)
+        if not skip:
+            mirror(erfl.weight, [c.weight for c in falling], [c.weight for c in rising], self.pusl.weight)
 
     def enhance(self, images: Tensor) -> Tensor:
         features = self.erfl(self.acram(self.agsm(images)))
