@@ -1,12 +1,13 @@
 defaults:
   - common
-  - model: null # a method without weights, in place of a checkpoint
+  - model: null # in place of a checkpoint
   - data: null
   - trainer: default
   - scores: default
   - _self_
 
 checkpoint: null # a checkpoint, a weights file or a shipped name
+weights: null # for model=: a plain state dict, as a method's authors released it
 
 scores:
   names: all

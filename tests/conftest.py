@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -9,7 +10,13 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+import uie_lightning.runs.job  # noqa: F401  It registers the resolvers that the configs use.
 from uie_lightning.cli import app
+
+# Libraries that the tests import may load ONNX Runtime before the package has switched its telemetry off.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# A shell starts `make test &` with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 TINY = (
     "data.scenes=8",

@@ -22,17 +22,27 @@ def stop(command, folder, *, once, by):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)
         process.send_signal(by)
-        message = process.communicate(timeout=120)[1]
-    assert process.returncode == 130 and "Traceback" not in message, message
+        try:
+            message = process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    assert process.returncode in (130, 128 + by) and "Traceback" not in message, message
     assert not list(folder.rglob(".partial-*"))
     return message
 
 
 @posix_only
-def test_ctrl_c_in_training_leaves_a_checkpoint_to_resume_from(tiny, tmp_path):
+@pytest.mark.parametrize("by", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_training_leaves_a_checkpoint_to_resume_from(tiny, tmp_path, by):
     command = sys.executable, "-m", "uie_lightning.train", *tiny, "trainer.max_epochs=5000", "hydra.run.dir=run"
-    assert "carries on" in stop(command, tmp_path, once="run/checkpoints/last.ckpt", by=signal.SIGINT)
+    assert "carries on" in stop(command, tmp_path, once="run/checkpoints/last.ckpt", by=by)
     assert load_model(tmp_path / "run/checkpoints/last.ckpt") and not (tmp_path / "run/results.json").exists()
+
+
+@posix_only
+def test_ctrl_c_during_the_imports_is_one_line(tiny, tmp_path):
+    command = sys.executable, "-m", "uie_lightning.train", *tiny, "hydra.run.dir=run"
+    assert stop(command, tmp_path, once="run", by=signal.SIGINT).count("\n") == 1
 
 
 @posix_only
@@ -83,7 +93,13 @@ def test_a_stopped_synthesis_leaves_no_partial_set(uie, shared_data, tmp_path, m
         ("model.wdth=8", r"no setting model\.wdth; did you mean model\.width"),
         ("modle=pcafa", "no setting modle; did you mean model"),
         ("model=pcfa", "pcfa.*pcafa"),
-        ("data.root=a[1]", r"cannot read data\.root=a\[1\]; .*quote"),
+        ("model.norm=a[1]", r"cannot read model\.norm=a\[1\]; .*quote"),
+        ("lr=1e-4", r"no setting lr; did you mean optim\.lr"),
+        ("+lr=1e-2", r"nothing reads lr; did you mean optim\.lr"),
+        ("+epochs=3", r"nothing reads epochs; did you mean recipe\.epochs"),
+        ("+optim.momentum=0.9", r"nothing reads optim\.momentum"),
+        ("+loss.l2=1", r"nothing reads loss\.l2"),
+        ("seed=4294967296", "seed must be at most"),
         ("data.batch_size=0", r"data\.batch_size must be a whole number"),
         ("seed=one", "seed must be a whole number"),
         ("model.agsm=no", r"model\.agsm must be true or false"),

@@ -1,55 +1,42 @@
 """Train a model, test its best checkpoint and write the run folder: `python -m uie_lightning.train model=pcafa`."""
 
-from functools import partial
+from typing import TYPE_CHECKING
 
-from lightning import seed_everything
-from omegaconf import DictConfig
-
-from uie_lightning.metrics.results import read_results
-from uie_lightning.runs.assemble import build_data, model_to_train, training_details
 from uie_lightning.runs.entry import run_command
-from uie_lightning.runs.fitting import fit
-from uie_lightning.runs.folder import claim_folder, claim_split
-from uie_lightning.runs.launching import devices_for
-from uie_lightning.runs.outcome import score_and_record, show
-from uie_lightning.runs.scorer import build_scorer
-from uie_lightning.runs.tracking import log_outcome, tracked
-from uie_lightning.weights.store import model_digest
+
+if TYPE_CHECKING:
+    from uie_lightning.runs.job import Job
+    from uie_lightning.runs.run import Run
 
 
-def train(config: DictConfig) -> None:
-    seed_everything(config.seed, workers=True, verbose=False)
-    data = build_data(config.data, shuffle_seed=config.seed)
+def train(job: "Job") -> "Run":
+    # Imported here, so that --help and a mistyped override need not wait for PyTorch.
+    from uie_lightning.networks.cost import count_parameters
+    from uie_lightning.runs import assemble, fitting, folder, identity, launching, outcome, run, tracking
+
+    config = job.config
+    data = assemble.build_data(config.data, shuffle_seed=config.seed)
     data.check_trainable()
-    other_sets = {str(name): build_data(node, image_size=data.image_size) for name, node in config.also_test.items()}
-    scorer = build_scorer(config.scores)
-    model = model_to_train(config, data)
-    folder = claim_folder(config)
-    claim_split(folder, data, first_weights=model_digest(model) if config.init_from else None)
-    if (folder / "results.json").exists():
-        print("This run has already finished.")
-        return show(read_results(folder)[0], folder)
-
-    tracking = tracked(config, folder, method=model.method, dataset=data.source.name)
-    with devices_for(config.trainer) as devices, tracking as loggers:
-        fitted = fit(config, model, data, folder, loggers, devices)
-        if not fitted.trainer.is_global_zero:
-            return
-        test = partial(
-            score_and_record,
-            fitted.model,
-            scorer=scorer,
-            trainer=fitted.trainer,
-            fast=config.fast,
-            save_images=config.scores.save_images,
-            details=training_details(config) | fitted.details,
-        )
-        # These first, because the run's own results mark it as finished.
-        for name, other in other_sets.items():
-            show(test(other, folder=folder / "also" / name), folder / "also" / name)
-        results = test(data, folder=folder)
-        log_outcome(loggers, results, folder)
-    show(results, folder)
+    other_sets = assemble.build_other_sets(job, data.image_size)
+    with folder.training_folder(job, data, identity.identify(config, data, other_sets)) as extend:
+        if (job.folder / "results.json").exists():
+            return outcome.show_finished(job, extend)
+        testing, model = outcome.build_testing(job), assemble.model_to_train(job, data, extend)
+        details = outcome.training_details(job, data)
+        with (
+            launching.own_gpu(assemble.trainer_arguments(config, extend), job.shared_gpus) as arguments,
+            tracking.tracked(job, method=model.method, dataset=data.source.name) as loggers,
+        ):
+            if count_parameters(model.network):
+                fitted = fitting.fit(assemble.build_training(config, model), data, arguments, job.folder, loggers)
+                trainer, details = fitted.trainer, details | fitted.details
+                model = assemble.with_weights(model, fitted.best) if trainer.is_global_zero else model
+            else:
+                trainer = fitting.build_trainer(arguments)
+            if trainer.is_global_zero:
+                results = outcome.test_every_set(model, data, other_sets, testing, trainer, job.folder, details)
+                tracking.log_outcome(loggers, results, job.folder)
+    return run.Run(job.folder)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ crop: null
 validate_every: 1
 gradient_clip: null
 augment: null # a callable from (inputs, targets) to (inputs, targets)
+ema: null # such as 0.999: the weights' moving average is validated and saved
 callbacks: {}
 module:
   _target_: uie_lightning.training.supervised.SupervisedModule

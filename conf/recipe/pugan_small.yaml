@@ -1,5 +1,5 @@
 defaults:
-  - pcafa_small
+  - short
   - /physics/pretraining@_global_.recipe.callbacks.physics
   - _self_
 

@@ -8,7 +8,9 @@ import torch
 from uie_lightning.bench.subjects import training_config, untrained_model
 from uie_lightning.runs.assemble import build_module
 from uie_lightning.speed import hardware
+from uie_lightning.speed.convolution import FastConv2d
 from uie_lightning.speed.layers import fast_layers
+from uie_lightning.training import compiling
 
 WIDE = {
     "pcafa_small": ("model.width=16", "data.train_size=64"),
@@ -85,3 +87,34 @@ def test_a_gan_gets_the_plain_gradients_from_a_single_image():
             loss, _ = module.objective(inputs, targets, 0)
         gradients.append(torch.cat([part.flatten() for part in torch.autograd.grad(loss, list(module.parameters()))]))
     assert (gradients[1] - gradients[0]).norm() < 0.01 * gradients[0].norm()
+
+
+def test_a_broken_fast_layer_is_named_and_the_run_goes_on_without_it(
+    hydra_command, tiny, tmp_path, monkeypatch, capsys
+):
+    plain = hydra_command("train", tmp_path / "plain", *tiny, "fast=false")
+    monkeypatch.setattr(FastConv2d, "_conv_forward", lambda *given: 1.2 * torch.nn.Conv2d._conv_forward(*given))
+    results = hydra_command("train", tmp_path / "broken", *tiny)
+    assert "Training in plain float32" in capsys.readouterr().err
+    assert results["fast_path"].startswith("failed: PCAFANet") and results["scores"] == plain["scores"]
+
+
+@pytest.mark.parametrize("model", ["tonefield", "ugan"])
+def test_every_job_of_a_long_sweep_compiles(hydra_command, tiny, tmp_path, monkeypatch, capsys, model):
+    graphs = []
+
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    monkeypatch.setattr(
+        torch, "compile", lambda function, mode=None, real=torch.compile, **_: real(function, backend=backend)
+    )
+    monkeypatch.setattr(compiling, "_has_compiler", lambda device: True)
+    monkeypatch.setattr(torch._dynamo.config, "recompile_limit", 1)
+    small = ["model.depth=2", "recipe.module.adversaries.image.critic.width=2"] if model == "ugan" else []
+    for width in (2, 4):
+        graphs.clear()
+        settings = f"model={model}", f"model.width={width}", *small, "compile=true", "trainer.max_steps=1"
+        hydra_command("train", tmp_path / str(width), *tiny, *settings)
+        assert graphs and "Nothing could be compiled" not in capsys.readouterr().out

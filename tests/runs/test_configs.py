@@ -4,6 +4,7 @@ from hydra import compose, initialize_config_dir
 from uie_lightning.configs import CONFIG_FOLDER
 from uie_lightning.runs.assemble import build_loss
 from uie_lightning.runs.naming import method_label, run_name
+from uie_lightning.runs.overrides import Override
 
 
 def config(*overrides):
@@ -53,7 +54,8 @@ def test_the_folder_name_follows_what_affects_the_result():
 
 def test_the_label_holds_what_changes_the_method():
     overrides = ["model=pcafa", "model.agsm=false", "seed=1", "data=lsui", "trainer.devices=2", "optim.lr=1"]
-    assert method_label("pcafa", overrides) == "pcafa optim.lr=1 agsm=false"
+    assert method_label("pcafa", map(Override.parse, overrides)) == "pcafa optim.lr=1 agsm=false"
+    assert method_label("udcp", map(Override.parse, overrides), is_trained=False) == "udcp agsm=false"
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (CONFIG_FOLDER / "experiment").glob("*.yaml")))

@@ -7,6 +7,7 @@ import time
 import pandas as pd
 import pytest
 import torch
+import yaml
 
 from uie_lightning.runs.launching import free_slot
 
@@ -31,7 +32,8 @@ def test_a_failing_job_stops_no_other_and_is_reported(hydra_command, tiny, tmp_p
 def test_each_job_records_its_own_wandb_run(hydra_command, tiny, tmp_path):
     from wandb.proto.wandb_internal_pb2 import Record
 
-    hydra_command("train", tmp_path, "-m", *tiny, "logger=offline", "trainer.log_every_n_steps=1", "seed=0,1")
+    overrides = "logger=offline", "trainer.log_every_n_steps=1", "seed=0,1", "study=2027", "+data@also_test.more=demo"
+    hydra_command("train", tmp_path, "-m", *tiny, *overrides, "also_test.more.scenes=8")
     runs = []
     for path in sorted(tmp_path.glob("*/wandb/offline-run-*/*.wandb")):
         records = [Record.FromString(data) for data in wandb_records(path)]
@@ -48,8 +50,9 @@ def test_each_job_records_its_own_wandb_run(hydra_command, tiny, tmp_path):
         summary = {i.key or i.nested_key[0]: i.value_json for record in records for i in record.summary.update}
         results = json.loads((path.parents[2] / "results.json").read_text())
         assert float(summary["test/psnr"]) == results["scores"]["psnr"]["mean"] and "best/val/psnr" in summary
+        assert "test_more/psnr" in summary
     assert [run.display_name[-6:] for run in runs] == ["seed=0", "seed=1"]
-    assert runs[0].run_id != runs[1].run_id and runs[0].run_group == runs[1].run_group != ""
+    assert runs[0].run_id != runs[1].run_id and runs[0].run_group == runs[1].run_group == "2027"
 
 
 def wandb_records(path):
@@ -74,6 +77,7 @@ def restore_determinism():
 
 def test_a_killed_run_resumes_to_the_same_weights(hydra_command, tiny, tmp_path, restore_determinism):
     overrides = (*tiny, "trainer.max_epochs=8", "trainer.deterministic=true", "model.dropout=0.2", "data.workers=1")
+    overrides += ("recipe.ema=0.9",)
     hydra_command("train", tmp_path / "whole", *overrides)
     threads = os.environ | {"OMP_NUM_THREADS": str(torch.get_num_threads())}
     with subprocess.Popen([*TRAIN, *overrides, "hydra.run.dir=killed"], cwd=tmp_path, env=threads) as process:
@@ -106,15 +110,48 @@ def test_two_processes_share_one_folder_and_count_each_image_once(hydra_command,
         assert results["scores"]["psnr"] == pytest.approx(results_in(folder.parent)[0]["scores"]["psnr"])
 
 
-@pytest.mark.parametrize(
-    "launch",
-    [DDP, ("hydra/launcher=per_gpu", "hydra.launcher.n_jobs=2"), ("hydra/launcher=submitit_local",)],
-    ids=["ddp", "joblib", "submitit"],
-)
-def test_a_sweep_of_two_jobs_ends(tiny, tmp_path, launch):
-    train(tmp_path, "-m", *launch, *tiny, "logger=offline", "seed=0,1")
-    assert [results["seed"] for results in results_in(tmp_path / "outputs")] == [0, 1]
+def test_a_sweep_under_one_slurm_task_trains_each_job_on_all_its_devices(tiny, tmp_path, monkeypatch):
+    for name, value in {"NTASKS": 1, "NTASKS_PER_NODE": 1, "PROCID": 0, "LOCALID": 0, "JOB_NAME": "uie"}.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    train(tmp_path, "-m", *DDP, *tiny, "logger=offline", "seed=0,1")
+    assert [(results["seed"], results["processes"]) for results in results_in(tmp_path / "outputs")] == [(0, 2), (1, 2)]
     assert len(list(tmp_path.glob("outputs/*/wandb/offline-run-*"))) == 2
+
+
+def test_slurm_tasks_that_do_not_fit_the_devices_are_refused(hydra_command, tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "3")
+    with pytest.raises(SystemExit, match="3 tasks for 2 devices"):
+        hydra_command("train", tmp_path, *tiny, *DDP)
+
+
+KILLER = """
+import os, signal, lightning
+class Killer(lightning.Callback):
+    def on_train_start(self, trainer, module):
+        if module.record.seed == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize(
+    "launch", [("hydra/launcher=per_gpu", "hydra.launcher.n_jobs=2"), ("hydra/launcher=submitit_local",)]
+)
+def test_a_killed_job_ends_no_other(tiny, tmp_path, launch):
+    (tmp_path / "killer.py").write_text(KILLER)
+    command = [*TRAIN, "-m", *launch, *tiny, "+recipe.callbacks.killer._target_=killer.Killer", "seed=0,1"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 1 and "killed by signal 9" in done.stderr and "Traceback" not in done.stderr, done.stderr
+    assert [results["seed"] for results in results_in(tmp_path / "outputs")] == [1]
+    assert (tmp_path / "outputs/report.html").exists()
+
+
+def test_a_search_maximises_the_validation_score(hydra_command, tiny, tmp_path):
+    search = "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "optim.lr=interval(1e-4,1e-2)"
+    hydra_command("train", tmp_path, "-m", *tiny, *search)
+    best = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())["best_value"]
+    validations = [pd.read_csv(log)["val/psnr"].max() for log in tmp_path.glob("*/logs/metrics.csv")]
+    assert len(validations) == 3 and best == pytest.approx(max(validations)) and (tmp_path / "report.html").exists()
 
 
 def test_a_job_takes_the_slot_that_is_free(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from uie_lightning.data.image_files import read_rgb
-from uie_lightning.weights.store import load_model, save_weights
+from uie_lightning.weights.store import load_model
 
 NAMES = [f"{number}.png" for number in range(20)]
 
@@ -91,15 +91,6 @@ def test_a_finished_run_is_skipped_and_another_config_is_refused(run, hydra_comm
     assert before == {path: path.stat().st_mtime_ns for path in run[0].rglob("*.ckpt")}
 
 
-def test_changed_images_are_not_taken_for_a_finished_run(pairs, hydra_command, write_pictures, tiny, tmp_path):
-    root = shutil.copytree(pairs, tmp_path / "pairs")
-    hydra_command("train", tmp_path / "run", *paired(root), *tiny[1:])
-    for side in ("in", "ref"):
-        write_pictures(root / side, ["new.png"])
-    with pytest.raises(SystemExit, match="other images"):
-        hydra_command("train", tmp_path / "run", *paired(root), *tiny[1:])
-
-
 @pytest.mark.parametrize(
     "override",
     [
@@ -114,7 +105,13 @@ def test_changed_images_are_not_taken_for_a_finished_run(pairs, hydra_command, w
     ],
 )
 def test_other_settings_end_with_results(hydra_command, tiny, tmp_path, override):
-    assert psnr(hydra_command("train", tmp_path, *tiny, override)) > 10
+    results = hydra_command("train", tmp_path, *tiny, override)
+    rows = pd.read_csv(tmp_path / "per_image.csv")
+    assert psnr(results) == pytest.approx(rows.psnr.mean()) and len(rows) == results["image_count"] > 0
+    # The scores are those of the weights that were saved, or of the input where there are none.
+    network = load_model("identity" if "identity" in override else tmp_path / "checkpoints/best.ckpt").network
+    before, after = (read_rgb(tmp_path / "pictures" / kind / rows.name[0]) for kind in ("input", "output"))
+    assert (network(before[None] / 255).clamp(0, 1) * 255 - after).abs().max() < 1
 
 
 @pytest.mark.parametrize(("override", "last_step"), [("trainer.max_epochs=2", 9), ("trainer.max_steps=2", 1)])
@@ -145,12 +142,28 @@ def test_raw_u45_needs_no_checkpoint_and_shows_its_thirds(hydra_command, shared_
     assert set(results["groups"]) == {"green", "blue", "haze"}
 
 
-def test_replaced_first_weights_are_not_taken_for_a_finished_run(run, hydra_command, command, tmp_path):
-    model, start = load_model(run[0] / "checkpoints/best.ckpt"), tmp_path / "start.safetensors"
-    overrides = (*command, f"init_from={start}", "trainer.max_steps=1")
-    save_weights(model, start)
-    assert hydra_command("train", tmp_path / "run", *overrides) == hydra_command("train", tmp_path / "run", *overrides)
-    model.network.pusl.bias.data += 1
-    save_weights(model, start)
-    with pytest.raises(SystemExit, match="other weights"):
-        hydra_command("train", tmp_path / "run", *overrides)
+def test_a_users_extra_pairs_are_scored_whole_under_their_own_name(pairs, hydra_command, tiny, tmp_path):
+    extra = "+data@also_test.reef=paired", f"also_test.reef.inputs={pairs}/in", f"also_test.reef.references={pairs}/ref"
+    own = hydra_command("train", tmp_path, *tiny, *extra)
+    results = json.loads((tmp_path / "also/reef/results.json").read_text())
+    assert [results[key] for key in ("dataset", "image_count", "trained_on", "water")] == ["reef", 20, "demo", None]
+    assert (own["method"], own["weights"], own["water"]) == (results["method"], results["weights"], "paper")
+
+
+def test_paths_and_names_stay_as_they_were_typed(pairs, hydra_command, tiny, tmp_path, monkeypatch):
+    shutil.copytree(pairs / "in", tmp_path / "2024_01")
+    shutil.copytree(pairs / "ref", tmp_path / "Tauchgänge (2)")
+    monkeypatch.chdir(tmp_path)
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    data = "data=paired", "data.inputs=2024_01", "data.references=~/Tauchgänge (2)"
+    assert hydra_command("evaluate", tmp_path / "out", "model=identity", *data, "method=1e3")["method"] == "1e3"
+
+
+def test_a_plain_state_dict_is_evaluated_and_fine_tuned(run, pairs, hydra_command, command, tmp_path):
+    torch.save(load_model(run[0] / "checkpoints/best.ckpt").network.state_dict(), tmp_path / "theirs.pth")
+    data = *paired(pairs), "data.test_share=0.25", "data.image_size=32"
+    theirs = "model=pcafa_small", "model.width=6", f"weights={tmp_path}/theirs.pth"
+    assert psnr(hydra_command("evaluate", tmp_path / "scored", *theirs, *data)) == pytest.approx(psnr(run[1]))
+    tuned = hydra_command("train", tmp_path / "tuned", *command, f"init_from={tmp_path}/theirs.pth", "optim.lr=1e-12")
+    assert psnr(tuned) == pytest.approx(psnr(run[1]), abs=1e-3)

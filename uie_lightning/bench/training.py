@@ -21,8 +21,7 @@ from uie_lightning.bench.processes import isolated
 from uie_lightning.bench.subjects import training_config, untrained_model, write_pairs
 from uie_lightning.bench.timing import Row, comparison_row, device_megabytes
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.runs.assemble import build_data, build_module
-from uie_lightning.runs.entry import quieten_libraries
+from uie_lightning.runs.assemble import build_data, build_module, build_training, trainer_arguments
 from uie_lightning.runs.fitting import fit
 
 BASELINE = "plain float32 loop"
@@ -72,20 +71,13 @@ def training_rows(
 
 
 def _ours(config: DictConfig, device: torch.device, scratch: Path) -> _Run:
-    quieten_libraries()
     os.environ["UIE_CACHE_DIR"] = str(scratch / "cache")
     data, clock = build_data(config.data), StepClock()
     _fill_cache(data)
+    training = build_training(config, untrained_model(config))
+    training.callbacks.append(clock)
     with contextlib.redirect_stdout(io.StringIO()):
-        trainer = fit(
-            config,
-            untrained_model(config),
-            data,
-            scratch / "run",
-            [CSVLogger(scratch)],
-            config.trainer.devices,
-            [clock],
-        ).trainer
+        trainer = fit(training, data, trainer_arguments(config), scratch / "run", [CSVLogger(scratch)]).trainer
     return _Run(clock, device_megabytes(device), _waiting_seconds(trainer) / clock.steady_seconds)
 
 

@@ -1,5 +1,7 @@
 """The image contract: float RGB in [0, 1], N×3×H×W, any size in and the same size out."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -20,20 +22,37 @@ class ImageNetwork(nn.Module):
         self.fixed_size = fixed_size
         self.signed = signed
 
-    def enhance(self, images: Tensor) -> Tensor:
+    def enhance(self, images: Tensor) -> Tensor | dict[str, Any]:
+        """The picture; or the picture as `output`, among other maps or lists of maps that a loss may ask for."""
         raise NotImplementedError
 
     def forward(self, images: Tensor) -> Tensor:
+        return self.outputs(images)["output"]
+
+    def outputs(self, images: Tensor) -> dict[str, Any]:
         height, width = images.shape[-2:]
         if self.fixed_size is not None:
-            return resize(self._enhance_in_range(resize(images, self.fixed_size, self.fixed_size)), height, width)
+            outputs = self._enhance_in_range(resize(images, self.fixed_size, self.fixed_size))
+            return outputs | {"output": resize(outputs["output"], height, width)}
         if self.multiple == self.minimum == 1:
             return self._enhance_in_range(images)
-        padding = (0, self._padded(width) - width, 0, self._padded(height) - height)
-        return self._enhance_in_range(functional.pad(images, padding, mode="replicate"))[..., :height, :width]
+        rows, columns = self._padded(height), self._padded(width)
+        outputs = self._enhance_in_range(functional.pad(images, (0, columns - width, 0, rows - height), "replicate"))
 
-    def _enhance_in_range(self, images: Tensor) -> Tensor:
-        return (self.enhance(images * 2 - 1) + 1) / 2 if self.signed else self.enhance(images)
+        def cropped(maps: Any) -> Any:
+            if isinstance(maps, list | tuple):
+                return [cropped(part) for part in maps]
+            if not isinstance(maps, Tensor) or maps.ndim != 4:
+                return maps
+            return maps[..., : -(-maps.shape[2] * height // rows), : -(-maps.shape[3] * width // columns)]
+
+        picture = outputs.pop("output")[..., :height, :width]
+        return {name: cropped(maps) for name, maps in outputs.items()} | {"output": picture}
+
+    def _enhance_in_range(self, images: Tensor) -> dict[str, Any]:
+        result = self.enhance(images * 2 - 1 if self.signed else images)
+        outputs = dict(result) if isinstance(result, dict) else {"output": result}
+        return outputs | {"output": (outputs["output"] + 1) / 2} if self.signed else outputs
 
     def _padded(self, side: int) -> int:
         return (max(side, self.minimum) + self.multiple - 1) // self.multiple * self.multiple

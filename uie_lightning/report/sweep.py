@@ -3,24 +3,33 @@
 import os
 import sys
 import uuid
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
+from omegaconf import DictConfig, read_write
 
 from uie_lightning.errors import UserError
-from uie_lightning.runs.sweeps import SWEEP_ID, SWEEP_NAME
+from uie_lightning.runs.sweeps import ENDINGS, SWEEP_ID, SWEEP_NAME
 
 
 class Sweep(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         os.environ[SWEEP_ID] = uuid.uuid4().hex[:8]
         os.environ[SWEEP_NAME] = " ".join(config.hydra.overrides.task)[:128]
+        ENDINGS[:] = [partial(self.on_multirun_end, config)]
+        if "direction" in (sweeper := config.hydra.sweeper):
+            with read_write(sweeper):
+                # A job's result is its validation PSNR. With a seed, the same command tries the same points.
+                sweeper.direction = "maximize"
+                if "seed" in sweeper.sampler and sweeper.sampler.seed is None:
+                    sweeper.sampler.seed = 0
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         from uie_lightning.report.writing import write_report
 
+        ENDINGS.clear()
         folder = Path(config.hydra.sweep.dir)
         failures = sorted((folder / "failures").glob(f"{os.environ.pop(SWEEP_ID)}-*.txt"))
         del os.environ[SWEEP_NAME]

@@ -40,7 +40,7 @@ def score_network(
     loaded = map(as_images, islice(loader, batches))
     for batch in track(loaded, "Testing", batches, console=console, disable=not console.is_terminal):
         start = time.perf_counter()
-        with _without_tensor_float():
+        with without_tensor_float():
             outputs = network(batch["input"].to(device)).cpu()
         seconds += time.perf_counter() - start
         inputs, references = quantise(batch["input"]), batch.get("target")
@@ -58,7 +58,7 @@ def score_network(
 
 
 @contextmanager
-def _without_tensor_float() -> Iterator[None]:
+def without_tensor_float() -> Iterator[None]:
     """By default cuDNN rounds the inputs of float32 convolutions to ten bits."""
     allowed, torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.allow_tf32, False
     try:

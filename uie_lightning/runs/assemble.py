@@ -1,24 +1,24 @@
-"""Config to objects: the data, the model, the loss, the LightningModule and the Trainer."""
+"""Config to objects: the data, the model, the loss, the LightningModule and its callbacks."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
-from lightning import Trainer
-from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning import Callback, seed_everything
 from omegaconf import DictConfig, OmegaConf
 
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.errors import UserError
 from uie_lightning.losses.weighted import WeightedLoss
-from uie_lightning.runs.naming import method_label
+from uie_lightning.networks.cost import count_parameters
+from uie_lightning.runs.job import Job
 from uie_lightning.training.base import EnhancementModule
 from uie_lightning.weights.onnx_network import OnnxNetwork
 from uie_lightning.weights.record import NETWORKS_PACKAGE
-from uie_lightning.weights.store import StoredModel, load_model
+from uie_lightning.weights.store import StoredModel, load_model, read_checkpoint
 
 
 def plain(node: DictConfig) -> Any:
@@ -42,8 +42,15 @@ def build_data(node: DictConfig, **arguments: Any) -> EnhancementDataModule:
     return create(plain(node), **arguments)
 
 
-def label(config: DictConfig, name: str) -> str:
-    return str(config.method or method_label(name, list(HydraConfig.get().overrides.task)))
+def build_other_sets(job: Job, image_size: int | None) -> dict[str, EnhancementDataModule]:
+    sets = {}
+    for name, node in job.config.also_test.items():
+        # A user's own pairs have no test part and no name of their own, and nothing is trained on them here.
+        is_own = job.choices.get(f"data@also_test.{name}") in ("paired", "own")
+        whole = {"name": name, "test_share": 1} if is_own else {}
+        unnamed = {key: value for key, value in whole.items() if not job.names(f"also_test.{name}.{key}")}
+        sets[str(name)] = build_data(node, image_size=image_size, **unnamed)
+    return sets
 
 
 def new_model(node: DictConfig, *, method: str) -> StoredModel:
@@ -52,33 +59,59 @@ def new_model(node: DictConfig, *, method: str) -> StoredModel:
     return StoredModel(network=create(node), class_name=class_name, arguments=arguments, method=method)
 
 
-def chosen_model(config: DictConfig) -> StoredModel:
-    return new_model(config.model, method=label(config, HydraConfig.get().runtime.choices["model"]))
+def chosen_model(job: Job, weights: str | None = None) -> StoredModel:
+    """The job's `model`, new or with the weights of a file: one of ours, or a plain state dict."""
+    model = new_model(job.config.model, method="")
+    method = job.label(str(job.choices["model"]), is_trained=count_parameters(model.network) > 0)
+    if weights is None:
+        return replace(model, method=method)
+    loaded = load_model(weights, network=job.config.network or model.class_name, arguments=model.arguments)
+    for key, value in model.arguments.items():
+        if job.names(f"model.{key}") and loaded.arguments.get(key) != value:
+            raise UserError(f"{weights} has {key}={loaded.arguments.get(key)}, which cannot be changed")
+    return replace(loaded, method=method)
 
 
-def model_to_train(config: DictConfig, data: EnhancementDataModule) -> StoredModel:
+def model_to_evaluate(job: Job) -> StoredModel:
+    config = job.config
+    if (config.checkpoint is None) == ("model" not in config) or (config.checkpoint and config.weights):
+        raise UserError("give checkpoint=FILE; or model=NAME, with weights=FILE unless the method has none")
+    if config.checkpoint is not None:
+        model = load_model(config.checkpoint, network=config.network)
+        return replace(model, method=job.label(model.method))
+    model = chosen_model(job, config.weights)
+    if config.weights is None and count_parameters(model.network):
+        raise UserError(f"{model.method} has to be trained first; give a checkpoint=FILE, or its authors' weights=FILE")
+    return model
+
+
+def model_to_train(job: Job, data: EnhancementDataModule, extend: int | None) -> StoredModel:
     """A new network or the one to fine-tune, with the record of the images that it is about to see."""
-    model = chosen_model(config)
-    if config.init_from is not None:
-        parent = load_model(config.init_from, network=config.network)
-        if isinstance(parent.network, OnnxNetwork):
-            raise UserError(f"{config.init_from}: an ONNX export cannot be trained; name its checkpoint")
-        if type(parent.network) is not type(model.network):
-            raise UserError(f"{config.init_from} holds a {parent.class_name}: choose its model= as well")
-        named = {override.partition("=")[0] for override in HydraConfig.get().overrides.task}
-        for key, value in model.arguments.items():
-            if f"model.{key}" in named and parent.arguments.get(key) != value:
-                raise UserError(f"{config.init_from} has {key}={parent.arguments.get(key)}, which fine-tuning keeps")
-        model = replace(parent, method=model.method)
+    seed_everything(job.config.seed, workers=True, verbose=False)
+    model = chosen_model(job, job.config.init_from)
+    if isinstance(model.network, OnnxNetwork):
+        raise UserError(f"{job.config.init_from}: an ONNX export cannot be trained; name its checkpoint")
     test = data.fingerprints(data.split.test)
-    used = data.fingerprints(data.split.train + data.split.val).values()
+    used = [*data.fingerprints(data.split.train + data.split.val).values(), data.unlabelled_fingerprints()]
+    # A method without weights learns nothing from them.
+    used *= count_parameters(model.network) > 0
     return replace(
         model,
+        method=f"{model.method} extend={extend}" if extend and not job.config.method else model.method,
         image_size=data.image_size,
-        seed=config.seed,
+        seed=job.config.seed,
         trained_on=sorted({*model.trained_on, *(picture for hashes in used for picture in hashes)}),
         split={"dataset": data.source.name, "test": {name: hashes[0] for name, hashes in test.items()}},
     )
+
+
+def with_weights(model: StoredModel, checkpoint: Path) -> StoredModel:
+    """The network that was trained, since a class from a notebook or a script cannot be imported to build another."""
+    state = read_checkpoint(checkpoint)["state_dict"]
+    own = {name.removeprefix("network."): tensor for name, tensor in state.items() if name.startswith("network.")}
+    model.network.zero_grad()
+    model.network.cpu().load_state_dict(own)
+    return model
 
 
 def build_loss(node: DictConfig) -> WeightedLoss:
@@ -98,20 +131,25 @@ def build_module(config: DictConfig, model: StoredModel) -> EnhancementModule:
         schedule=partial(create, plain(config.optim.schedule)),
         record=model,
         augment=create(config.recipe.augment) if config.recipe.augment else None,
+        ema=config.recipe.ema,
     )
 
 
-def build_trainer(**arguments: Any) -> Trainer:
-    try:
-        return Trainer(**arguments)
-    except (MisconfigurationException, TypeError, ValueError) as error:
-        raise UserError(f"trainer: {error}") from error
+@dataclass(frozen=True)
+class Training:
+    """All that fitting needs to know of a config."""
+
+    module: EnhancementModule
+    callbacks: list[Callback]
+    fast: bool
+    compile: bool | str
+    optimizer: dict[str, Any]
 
 
-def training_details(config: DictConfig) -> dict[str, Any]:
-    features = config.loss.perceptual
-    return {
-        "model": HydraConfig.get().runtime.choices["model"],
-        "backbone": features.backbone if features.weight else None,
-        "split": config.data.split,
-    }
+def build_training(config: DictConfig, model: StoredModel) -> Training:
+    callbacks = [create(callback) for callback in config.recipe.callbacks.values() if callback]
+    return Training(build_module(config, model), callbacks, config.fast, config.compile, plain(config.optim.optimizer))
+
+
+def trainer_arguments(config: DictConfig, extend: int | None = None) -> dict[str, Any]:
+    return plain(config.trainer) | ({"max_epochs": extend, "max_steps": -1} if extend else {})

@@ -1,93 +1,46 @@
-"""Turning a function of a config into a command."""
+"""Turning a function of a job into a command."""
 
-import logging
-import os
+import signal
 import sys
-import traceback
-import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import hydra
-from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException
-from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from uie_lightning.errors import causes
 
-from uie_lightning.configs import CONFIG_FOLDER
-from uie_lightning.errors import INTERRUPTED, causes, explain
-from uie_lightning.runs.launching import ddp_strategy, gpu_count
-from uie_lightning.runs.naming import run_name
-from uie_lightning.runs.overrides import check_values, explain_override
-from uie_lightning.runs.sweeps import record_failure
-
-# Lightning's advice against what this project does on purpose, and its notes on its own internals.
-_NOISE = (
-    r".*does not have many workers",
-    r".*Checkpoint directory .* exists and is not empty",
-    r".*Experiment logs directory .* exists and is not empty",
-    r".*number of training batches .* is smaller than the logging interval",
-    r".*Found \d+ module\(s\) in eval mode",
-    r".*Total length of `DataLoader` across ranks is zero",
-    r".*You have overridden `on_after_batch_transfer`",
-    r".*could not find the monitored key",
-    r".*`isinstance\(treespec, LeafSpec\)` is deprecated",
-)
-
-# At import, so that a launcher's worker process has them as soon as it has unpickled a job.
-for _resolver in (run_name, ddp_strategy, gpu_count):
-    OmegaConf.register_new_resolver(_resolver.__name__, _resolver, replace=True)
+if TYPE_CHECKING:
+    from uie_lightning.runs.job import Job
 
 
-def run_command(job: Callable[[DictConfig], None], config_name: str) -> None:
-    """Run `job` once, or once for each point of a sweep."""
+def run_command(work: Callable[["Job"], Any], command: str) -> None:
+    """Run `work` once, or once for each point of a sweep. Unless all of it finishes, the exit code is not 0."""
+    received: list[int] = []
 
-    @hydra.main(config_path=str(CONFIG_FOLDER), config_name=config_name, version_base="1.3")
-    def guarded(config: DictConfig) -> None:
-        quieten_libraries()
-        try:
-            check_values(config)
-            job(config)
-        except Exception as error:
-            message = _explain(error)
-            if HydraConfig.get().mode == RunMode.MULTIRUN:
-                record_failure(message or traceback.format_exc())
-            elif message:
-                sys.exit(f"error: {message}")
-            else:
-                raise
-        finally:
-            with suppress(OSError):  # Hydra made the folder; it goes only if nothing was written there.
-                Path(HydraConfig.get().runtime.output_dir).rmdir()
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
 
-    # Otherwise Hydra prints errors itself, and advises adding a misspelt key to the config.
-    os.environ["HYDRA_FULL_ERROR"] = "1"
+    stoppers = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, stop) for number in stoppers}
     try:
-        guarded()
+        # Only now, so that Ctrl-C during any import is caught.
+        from uie_lightning.runs.dispatch import dispatch
+
+        dispatch(work, command)
     except BaseException as error:
-        # Lightning turns Ctrl-C into an exit.
-        if any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
-            print("Stopped. The same command carries on from the last whole epoch.", file=sys.stderr)
-            sys.exit(INTERRUPTED)
-        if isinstance(error, HydraException):
-            sys.exit(f"error: {explain_override(error, config_name)}")
-        if isinstance(error, Exception) and (message := _explain(error)):
-            sys.exit(f"error: {message}")
-        raise
+        # A library may turn the interruption into another error, and lose its cause.
+        if not received and not any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
+            raise
+        _end_workers()
+        print("Stopped. The same command carries on from the last whole epoch.", file=sys.stderr)
+        sys.exit(128 + (received[0] if received else signal.SIGINT))
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
-def _explain(error: Exception) -> str | None:
-    if isinstance(error, MissingMandatoryValue):
-        return f"{error.full_key} has no default: give it a value"
-    if isinstance(error, OmegaConfBaseException):
-        return " ".join(str(error).split())
-    return explain(error, memory_advice="lower data.batch_size or data.image_size")
+def _end_workers() -> None:
+    """A signal to this process alone does not reach them, and Python would wait for them to finish training."""
+    from multiprocessing import active_children
 
-
-def quieten_libraries() -> None:
-    for message in _NOISE:
-        warnings.filterwarnings("ignore", message)
-    for library in ("lightning.pytorch", "lightning.fabric", "lightning.pytorch.utilities.rank_zero"):
-        logging.getLogger(library).setLevel(logging.WARNING)
+    for process in active_children():
+        process.kill()

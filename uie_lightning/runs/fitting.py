@@ -1,72 +1,95 @@
 """Fitting a model, from the start or from its run folder's last checkpoint."""
 
+import logging
+import sys
 import time
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lightning import Callback, Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import LearningRateMonitor
 from lightning.pytorch.loggers import Logger
-from omegaconf import DictConfig
 
 from uie_lightning.data.datamodule import EnhancementDataModule
-from uie_lightning.networks.cost import count_parameters
-from uie_lightning.runs.acceleration import accelerated, fast_trainer_arguments
-from uie_lightning.runs.assemble import build_module, build_trainer, create, plain
-from uie_lightning.training.checkpoints import AtomicCheckpointIO, best_checkpoint, checkpoint_callbacks
+from uie_lightning.errors import UserError
+from uie_lightning.runs.acceleration import accelerated, fast_path_note, fast_trainer_arguments
+from uie_lightning.runs.assemble import Training
+from uie_lightning.runs.launching import cluster_plugins, is_leader
+from uie_lightning.training.batch_norm import SharedBatchNorms
+from uie_lightning.training.checkpoints import AtomicCheckpointIO, best_checkpoint, best_score, checkpoint_callbacks
 from uie_lightning.training.compiling import Compiling
 from uie_lightning.training.previews import Previews
 from uie_lightning.training.throughput import Throughput
-from uie_lightning.weights.store import StoredModel, load_model
+
+# Lightning's advice against what this project does on purpose, and its notes on its own internals.
+_NOISE = (
+    r".*does not have many workers",
+    r".*Checkpoint directory .* exists and is not empty",
+    r".*Experiment logs directory .* exists and is not empty",
+    r".*number of training batches .* is smaller than the logging interval",
+    r".*Found \d+ module\(s\) in eval mode",
+    r".*Total length of `DataLoader` across ranks is zero",
+    r".*You have overridden `(on_after_batch_transfer|transfer_batch_to_device)`",
+    r".*could not find the monitored key",
+    r".*`isinstance\(treespec, LeafSpec\)` is deprecated",
+)
 
 
 @dataclass(frozen=True)
 class Fitted:
-    model: StoredModel
     trainer: Trainer
-    details: dict[str, Any] = field(default_factory=dict)
+    best: Path
+    details: dict[str, Any]
+
+
+def build_trainer(arguments: dict[str, Any], plugins: Sequence[Any] = (), **more: Any) -> Trainer:
+    for message in _NOISE:
+        warnings.filterwarnings("ignore", message)
+    for library in ("lightning.pytorch", "lightning.fabric", "lightning.pytorch.utilities.rank_zero"):
+        logging.getLogger(library).setLevel(logging.WARNING)
+    try:
+        return Trainer(**arguments | {"logger": False} | more, plugins=[*plugins, *cluster_plugins(arguments)])
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise UserError(f"trainer: {error}") from error
 
 
 def fit(
-    config: DictConfig,
-    model: StoredModel,
-    data: EnhancementDataModule,
-    folder: Path,
-    loggers: list[Logger],
-    devices: object,
-    observers: Sequence[Callback] = (),
+    training: Training, data: EnhancementDataModule, arguments: dict[str, Any], folder: Path, loggers: list[Logger]
 ) -> Fitted:
-    """On the first process, the model of the best checkpoint. A method without weights passes through."""
-    arguments = plain(config.trainer) | {"devices": devices}
-    if not count_parameters(model.network):
-        return Fitted(model, build_trainer(logger=False, **arguments))
-    module, checkpoints = build_module(config, model), folder / "checkpoints"
-    if config.fast:
-        arguments |= fast_trainer_arguments(arguments, model.network, fixed_size=data.has_fixed_size)
-    callbacks = [*_callbacks(config, data, folder), *observers]
-    plugins = [AtomicCheckpointIO()]
-    trainer = build_trainer(default_root_dir=folder, logger=loggers, callbacks=callbacks, plugins=plugins, **arguments)
+    """`arguments` are the Trainer's."""
+    module, checkpoints, fault = training.module, folder / "checkpoints", None
+    if training.fast:
+        chosen, fault = fast_trainer_arguments(arguments, module, fixed_size=data.has_fixed_size)
+        arguments = arguments | chosen
+    if fault and is_leader():
+        print(f"Training in plain float32, as the fast path is at fault. {fault}", file=sys.stderr)
+    is_fast = training.fast and not fault
+
+    callbacks: list[Callback] = [Previews(folder / "preview.png"), LearningRateMonitor("step"), Throughput()]
+    callbacks += training.callbacks
+    if training.compile is True or (training.compile and is_fast and data.has_fixed_size):
+        callbacks.append(Compiling(always=training.compile is True))
+    if arguments["enable_checkpointing"]:
+        callbacks += checkpoint_callbacks(checkpoints, validated=bool(data.split.val))
+    plugins = [AtomicCheckpointIO(), *([] if arguments["sync_batchnorm"] else [SharedBatchNorms()])]
+    trainer = build_trainer(arguments, plugins, default_root_dir=folder, logger=loggers, callbacks=callbacks)
 
     last = checkpoints / "last.ckpt" if (checkpoints / "last.ckpt").exists() else None
-    trainer.print(f"{'Resuming' if last else 'Training'} {model.method} on {data.describe()}, in {folder}")
+    method = module.record.method if module.record else type(module.network).__name__
+    trainer.print(f"{'Resuming' if last else 'Training'} {method} on {data.describe()}, in {folder}")
     start = time.perf_counter()
-    with accelerated(module, trainer, plain(config.optim.optimizer)) if config.fast else nullcontext():
-        trainer.fit(module, data, ckpt_path=last, weights_only=True)
-    best = best_checkpoint(trainer, checkpoints)
+    try:
+        with accelerated(module, trainer, training.optimizer) if is_fast else nullcontext():
+            trainer.fit(module, data, ckpt_path=last, weights_only=True)
+    except SystemExit as stop:
+        # Lightning answers Ctrl-C and SIGTERM by ending the process, for SIGTERM with the code of success.
+        raise KeyboardInterrupt from stop
     details = {"train_seconds": None if last else time.perf_counter() - start, "precision": trainer.precision}
-    if trainer.is_global_zero:
-        model = load_model(best, network=model.class_name if "." in model.class_name else None)
-    return Fitted(model, trainer, details)
-
-
-def _callbacks(config: DictConfig, data: EnhancementDataModule, folder: Path) -> list[Callback]:
-    callbacks = [Previews(folder / "preview.png"), LearningRateMonitor("step"), Throughput()]
-    callbacks += [create(callback) for callback in config.recipe.callbacks.values() if callback]
-    if config.compile is True or (config.compile and config.fast and data.has_fixed_size):
-        callbacks.append(Compiling(always=config.compile is True))
-    if config.trainer.enable_checkpointing:
-        callbacks += checkpoint_callbacks(folder / "checkpoints", validated=bool(data.split.val))
-    return callbacks
+    best = best_checkpoint(trainer, checkpoints)
+    details |= {"fast_path": fast_path_note(training.fast, fault), "processes": trainer.world_size}
+    return Fitted(trainer, best, details | {"validation_psnr": best_score(best) if trainer.is_global_zero else None})

@@ -3,21 +3,25 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from uie_lightning.configs import flattened
+from uie_lightning.configs import CONFIG_FOLDER, flattened
+from uie_lightning.runs.overrides import Override
 
-# Where and how visibly a run happens. `method` is only its label.
+# Where and how visibly a run happens. `method` is only its label, and the run folder itself records `extend`.
 _INCIDENTAL = re.compile(
-    r"hydra|logger|study|published|experiment|method|compile|network|data\.workers|scores\.(save_images|params_dir)|trainer$|"
+    r"(hydra|logger|study|published|experiment|method|compile|network|fresh|extend)\b|trainer$|data\.workers|"
+    r"scores\.(save_images|params_dir)|"
     r"trainer\.(accelerator|devices|num_nodes|strategy|enable_progress_bar|enable_model_summary|log_every_n_steps|"
     r"num_sanity_val_steps|profiler)"
 )
 # Reports show these as columns, protocols or repeats of one method.
 _NOT_THE_METHOD = re.compile(
-    r"(model|seed|checkpoint|data)$|scores|(data@)?also_test|data\.(root|inputs|references|image_size|split|fold|test_|\w+_lists?$)"
+    r"(model|seed|checkpoint|weights|data)$|scores|(data@)?also_test|"
+    r"data\.(root|name|inputs|references|image_size|split|fold|test_|\w+_lists?$)"
 )
 
 
@@ -28,16 +32,16 @@ def settings(config: DictConfig) -> dict[str, Any]:
     return {key: value for key, value in values.items() if not _INCIDENTAL.match(key)}
 
 
-def method_label(model: str, overrides: list[str]) -> str:
+def method_label(model: str, overrides: Iterable[Override], *, is_trained: bool = True) -> str:
     """The model's name and whatever the command line changed about it, such as `pcafa agsm=false`."""
-    changes = [
-        override.lstrip("+").removeprefix("model.").removeprefix("ablation=")
-        for override in sorted(overrides, key=lambda override: (override.startswith(("model.", "ablation=")), override))
-        if not _INCIDENTAL.match(key := override.lstrip("+~").partition("=")[0])
-        and not _NOT_THE_METHOD.match(key)
-        and override != "ablation=none"
-    ]
-    return " ".join([model, *changes])
+    of_training, of_network = [], []
+    for action, key, value in sorted(overrides, key=lambda override: override[1:]):
+        change = "~" + key if action == "~" else f"{key}={value.strip(chr(39))}"
+        if key.startswith("model.") or (key == "ablation" and value != "none"):
+            of_network.append(change.removeprefix("model.").removeprefix("ablation="))
+        elif is_trained and key != "ablation" and not _INCIDENTAL.match(key) and not _NOT_THE_METHOD.match(key):
+            of_training.append(change)
+    return " ".join([model, *of_training, *of_network])
 
 
 def run_name(*, _root_: DictConfig) -> str:
@@ -51,3 +55,14 @@ def run_name(*, _root_: DictConfig) -> str:
         words.append(f"seed{_root_.seed}")
     digest = hashlib.sha256(json.dumps(settings(_root_), sort_keys=True).encode()).hexdigest()[:8]
     return "-".join([*filter(None, words), digest])
+
+
+def recipe_for(model: str) -> str:
+    """A model's recipe has its name. Those of ours that have none, the reduced and the classical, get `short`."""
+    is_ours, has_recipe = ((CONFIG_FOLDER / group / f"{model}.yaml").exists() for group in ("model", "recipe"))
+    return "short" if is_ours and not has_recipe else model
+
+
+def full_size(model: str) -> str:
+    """The recipe of the method that a reduced model stands for."""
+    return recipe_for(model.removesuffix("_small"))

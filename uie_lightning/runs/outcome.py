@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,26 +15,51 @@ from uie_lightning.results.files import write_results
 from uie_lightning.results.leaks import select_test_images
 from uie_lightning.results.table import print_results
 from uie_lightning.results.testing import score_network
+from uie_lightning.runs.acceleration import fast_path_note
+from uie_lightning.runs.folder import relabel
+from uie_lightning.runs.job import Job
+from uie_lightning.runs.launching import is_leader
 from uie_lightning.runs.provenance import provenance
+from uie_lightning.runs.run import Run
+from uie_lightning.runs.scorer import build_scorer
 from uie_lightning.speed.hardware import reuse_freed_memory
-from uie_lightning.speed.layers import fast_layers
+from uie_lightning.speed.inference import proven_layers
 from uie_lightning.weights.onnx_network import OnnxNetwork
-from uie_lightning.weights.store import StoredModel
+from uie_lightning.weights.store import StoredModel, model_digest
+
+
+@dataclass(frozen=True)
+class Testing:
+    """All that testing needs to know of a job."""
+
+    scorer: Scorer
+    fast: bool
+    save_images: bool
+    water: dict[str, str | None]
+    """The name of the water of each synthetic set, by its place in the config."""
+
+
+def build_testing(job: Job) -> Testing:
+    water = {
+        key.partition("@")[2].removesuffix(".water"): name
+        for key, name in job.choices.items()
+        if key.startswith("water@")
+    }
+    return Testing(build_scorer(job.config.scores), job.config.fast, job.config.scores.save_images, water)
 
 
 def score_and_record(
     model: StoredModel,
     data: EnhancementDataModule,
-    *,
-    scorer: Scorer,
-    folder: Path,
+    testing: Testing,
     trainer: Trainer,
-    fast: bool,
-    save_images: bool,
+    folder: Path,
+    *,
+    place: str = "data",
     details: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """`trainer` gives the device, and the count or share of the batches to score."""
-    device, limit_batches = trainer.strategy.root_device, trainer.limit_test_batches
+    """`trainer` gives the device, and the count or share of the batches to score. `place` is the set's config key."""
+    device, limit_batches, scorer = trainer.strategy.root_device, trainer.limit_test_batches, testing.scorer
     selection = select_test_images(model, data)
     loader = data.loader(selection.names)
     batches = limit_batches if isinstance(limit_batches, int) else round(limit_batches * len(loader))
@@ -41,10 +67,10 @@ def score_and_record(
     # An evaluation can be repeated, and must not leave the scores or pictures of an earlier one among its own.
     (folder / "results.json").unlink(missing_ok=True)
     shutil.rmtree(folder / "pictures", ignore_errors=True)
-    pictures = folder / "pictures" if save_images else None
-    if fast:
+    pictures = folder / "pictures" if testing.save_images else None
+    if testing.fast:
         reuse_freed_memory()
-    with fast_layers(model.network) if fast else nullcontext():
+    with proven_layers(model.network, device) if testing.fast else nullcontext() as fault:
         images, seconds = score_network(
             model.network, loader, scorer, device=device, pictures=pictures, batches=batches, seen=set(selection.seen)
         )
@@ -54,6 +80,10 @@ def score_and_record(
         "seed": model.seed,
         "subset": data.source.is_subset or selection.is_partial or batches < len(loader),
         "own_split": selection.own_split,
+        "trained_on": model.split["dataset"] if model.split and model.trained_on else None,
+        "weights": model_digest(model),
+        "water": testing.water.get(place),
+        "fast_path": fast_path_note(testing.fast, fault),
         **data.source.notes,
         "parameters": count_parameters(model.network) if is_countable else None,
         "multiply_adds": count_multiply_adds(model.network, data.image_size or 256) if is_countable else None,
@@ -66,7 +96,7 @@ def score_and_record(
     return write_results(
         folder,
         images,
-        method=_label(model, data.source.name),
+        method=model.method,
         dataset=data.source.name,
         protocol=protocol,
         details=recorded,
@@ -74,10 +104,43 @@ def score_and_record(
     )
 
 
-def _label(model: StoredModel, dataset: str) -> str:
-    """Reports pool runs of one label as seeds, so a model from another dataset has to say which."""
-    trained_on = model.split["dataset"] if model.split else dataset
-    return model.method if trained_on == dataset or trained_on in model.method else f"{model.method} from {trained_on}"
+def test_every_set(
+    model: StoredModel,
+    data: EnhancementDataModule,
+    others: dict[str, EnhancementDataModule],
+    testing: Testing,
+    trainer: Trainer,
+    folder: Path,
+    details: dict[str, Any],
+) -> dict[str, dict[str, Any]]:
+    """The results of each set, by its name in W&B. The run's own come last, because they mark it as finished."""
+    sets = [(f"test_{name}", f"also_test.{name}", other, folder / "also" / name) for name, other in others.items()]
+    results = {}
+    for name, place, own, target in [*sets, ("test", "data", data, folder)]:
+        results[name] = score_and_record(model, own, testing, trainer, target, place=place, details=details)
+        show(results[name], target)
+    return results
+
+
+def show_finished(job: Job, extend: int | None) -> Run:
+    if is_leader():
+        if job.config.method:
+            relabel(job.folder, str(job.config.method))
+        state = f"was extended to {extend} epochs, and has" if extend else "has already"
+        print(f"This run {state} finished. extend=EPOCHS trains it further, and fresh=true starts it again.")
+        show(Run(job.folder).results, job.folder)
+    return Run(job.folder)
+
+
+def training_details(job: Job, data: EnhancementDataModule) -> dict[str, Any]:
+    features = job.config.loss.perceptual
+    # Each of the demo's reefs is drawn on its own, so any split of them is by scene.
+    split = "scene" if job.choices["data"] == "demo" else "listed" if data.listed else data.split_by
+    return {
+        "model": job.choices["model"],
+        "backbone": features.backbone if features.weight else None,
+        "split": split,
+    }
 
 
 def show(results: dict[str, Any], folder: Path) -> None:

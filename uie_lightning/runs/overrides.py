@@ -1,21 +1,21 @@
-"""Mistakes in a command's overrides, named before any work starts."""
+"""A command's overrides, and the mistakes in them, named before any work starts."""
 
 import difflib
 import re
-import sys
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from hydra import compose, initialize_config_dir
-from hydra.core.hydra_config import HydraConfig
+from hydra import compose
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 
-from uie_lightning.configs import CONFIG_FOLDER, flattened
+from uie_lightning.configs import LARGEST_ARGUMENT, flattened
 from uie_lightning.errors import UserError
-from uie_lightning.weights.build import LARGEST_ARGUMENT
 
-_LEAST_WHOLE_NUMBERS = {
+_WHOLE_NUMBERS = {
     "seed": 0,
+    "extend": 1,
     "data.batch_size": 1,
     "data.image_size": 1,
     "data.train_size": 1,
@@ -28,53 +28,100 @@ _LEAST_WHOLE_NUMBERS = {
     "trainer.max_steps": -1,
     "trainer.accumulate_grad_batches": 1,
 }
+# NumPy takes no larger seed.
+_LARGEST = {"seed": 2**32 - 1, "data.image_size": LARGEST_ARGUMENT}
+_TEXT_KEY = re.compile(
+    r"checkpoint|weights|init_from|study|method|logger\.(project|entity)|hydra\.(run|sweep)\.dir|"
+    r".*\.(root|name|inputs|references|unlabelled|\w+_list|params_dir|weights_file)"
+)
+_HYDRA_SYNTAX = re.compile(r"""null$|$|['"]|(choice|glob|range|shuffle|sort)\(""")
 
 
-def check_values(config: DictConfig) -> None:
-    """Values that the libraries would accept, and misread or fail on much later."""
-    _check_kinds(config)
-    for key, least in _LEAST_WHOLE_NUMBERS.items():
-        value = OmegaConf.select(config, key)
-        if value not in (None, "trained") and not (type(value) is int and value >= least):
+class Override(NamedTuple):
+    action: str
+    """`+`, `++`, `~` or nothing."""
+    key: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Override":
+        name, _, value = text.partition("=")
+        key = name.lstrip("+~")
+        return cls(name.removesuffix(key), key, value)
+
+
+def as_typed(argument: str) -> str:
+    """Quote paths and names, which Hydra would refuse (`~/dive (2)`) or read as numbers (`2024_01`)."""
+    action, key, value = Override.parse(argument)
+    if not _TEXT_KEY.fullmatch(key) or _HYDRA_SYNTAX.match(value) or "${" in value:
+        return argument
+    choices = (part if part == "null" else QuotedString(part, Quote.single).with_quotes() for part in value.split(","))
+    return f"{action}{key}={','.join(choices)}"
+
+
+def defaults_for(command: str, overrides: Iterable[Override], groups: Collection[str]) -> DictConfig:
+    """The config that the overrides' choices from the groups give, before any single value is changed."""
+    return compose(command, [f"{action}{key}={value}" for action, key, value in overrides if key in groups])
+
+
+def check_overrides(config: DictConfig, defaults: DictConfig, keys: Collection[str], groups: Iterable[str]) -> None:
+    """Values that nothing would read, or that the libraries would misread or fail on much later."""
+    known = flattened(OmegaConf.to_container(defaults))
+    for key in keys:
+        if not any(f"{name}.".startswith(f"{key}.") for name in known) and not _is_read(key, config):
+            raise UserError(f"nothing reads {key}; {_suggestion(key, [*groups, *known])}")
+        if key not in _WHOLE_NUMBERS and key != "trainer.devices":
+            usual, value = (OmegaConf.select(c, key, throw_on_resolution_failure=False) for c in (defaults, config))
+            _check_kind(key, usual, value)
+    for key, least in _WHOLE_NUMBERS.items():
+        if (value := OmegaConf.select(config, key)) in (None, "trained"):
+            continue
+        if type(value) is not int or value < least:
             raise UserError(f"{key} must be a whole number of at least {least}, not {value}")
-    if isinstance(size := OmegaConf.select(config, "data.image_size"), int) and size > LARGEST_ARGUMENT:
-        raise UserError(f"data.image_size must be at most {LARGEST_ARGUMENT}, or null for whole images")
+        if value > _LARGEST.get(key, value):
+            raise UserError(f"{key} must be at most {_LARGEST[key]}, not {value}")
     if config.get("compile", "auto") not in ("auto", True, False):
         raise UserError(f"compile must be auto, true or false, not {config.compile}")
 
 
-def _check_kinds(config: DictConfig) -> None:
-    """An overridden switch, number or list must stay one: Hydra reads `no` as text, which counts as true."""
-    hydra = HydraConfig.get()
-    keys = {override: override.lstrip("+~").partition("=")[0] for override in hydra.overrides.task}
-    defaults = compose(hydra.job.config_name, [text for text, key in keys.items() if key in hydra.runtime.choices])
-    for key in set(keys.values()).difference(hydra.runtime.choices, _LEAST_WHOLE_NUMBERS, ["trainer.devices"]):
-        usual, value = (OmegaConf.select(node, key, throw_on_resolution_failure=False) for node in (defaults, config))
-        if not isinstance(value, str) or (key, value) == ("scores.names", "all"):
-            continue
-        if isinstance(usual, bool):
-            raise UserError(f"{key} must be true or false, not {value}")
-        if isinstance(usual, int | float):
-            raise UserError(f"{key} must be a number, not {value}")
-        if OmegaConf.is_list(usual) or key == "scores.names":
-            raise UserError(f"{key} must be a list, such as '{key}=[{value}]'")
+def _is_read(key: str, config: DictConfig) -> bool:
+    """An added key is read as a constructor's argument, which then checks it, or by an interpolation."""
+    values = flattened(OmegaConf.to_container(config))
+    built = ["trainer.", *(name.removesuffix("_target_") for name in values if name.endswith("._target_"))]
+    if any(key.startswith(node) or node.startswith(f"{key}.") for node in built):
+        return True
+    return any(key in _interpolated(name, str(value)) for name, value in values.items())
 
 
-def explain_override(error: HydraException, config_name: str) -> str:
+def _interpolated(key: str, value: str) -> list[str]:
+    """The full keys in a value's `${a.b}`, `${..b}` and `${resolver:a.b}`."""
+    found = re.findall(r"\$\{(?:[\w.]+:)?(\.*)([\w.]+)", value)
+    return [".".join([*key.split(".")[: -len(dots)], name]) if dots else name for dots, name in found]
+
+
+def _check_kind(key: str, usual: object, value: object) -> None:
+    """A switch, number or list must stay one: Hydra reads `no` as text, which counts as true."""
+    if not isinstance(value, str) or (key, value) == ("scores.names", "all"):
+        return
+    if isinstance(usual, bool) or (key in ("trainer.benchmark", "trainer.deterministic") and value != "warn"):
+        raise UserError(f"{key} must be true or false, not {value}")
+    if isinstance(usual, int | float) or key == "recipe.ema":
+        raise UserError(f"{key} must be a number, not {value}")
+    if OmegaConf.is_list(usual) or key == "scores.names":
+        raise UserError(f"{key} must be a list, such as '{key}=[{value}]'")
+
+
+def explain_override(error: HydraException, known_keys: Sequence[str]) -> str:
     if isinstance(error, OverrideParseException):
-        advice = """write key=value, and quote a path with unusual characters twice: 'key="a, b"'"""
+        advice = """write key=value, and quote text with unusual characters twice: 'key="a, b"'"""
         return f"cannot read {error.override}; {advice}"
     if unknown := re.match(r"Could not override '([^']+)'", str(error)):
-        alike = difflib.get_close_matches(unknown[1], _known_keys(config_name), 3)
-        advice = f"did you mean {' or '.join(alike)}?" if alike else "--cfg job lists the settings"
-        return f"there is no setting {unknown[1]}; {advice}"
+        return f"there is no setting {unknown[1]}; {_suggestion(unknown[1], known_keys)}"
     return " ".join(str(error).partition("Config search path")[0].replace("\n\nAvailable", ". Available").split())
 
 
-def _known_keys(config_name: str) -> list[str]:
-    """The config groups, and the settings that the command's choices from them bring."""
-    groups = [folder.name for folder in CONFIG_FOLDER.iterdir() if folder.is_dir()]
-    choices = [argument.split(",")[0] for argument in sys.argv[1:] if argument.partition("=")[0] in groups]
-    with suppress(HydraException), initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        return [*dict.fromkeys([*groups, *flattened(OmegaConf.to_container(compose(config_name, choices)))])]
-    return groups
+def _suggestion(key: str, known: Sequence[str]) -> str:
+    """A key with the same last part is the likeliest: `lr` for `optim.lr`."""
+    same_end = sorted((name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]), key=len)
+    alike = list(dict.fromkeys(same_end + difflib.get_close_matches(key, known, 3)))[:3]
+    return f"did you mean {' or '.join(alike)}?" if alike else "--cfg job lists the settings"

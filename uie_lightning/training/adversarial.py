@@ -49,10 +49,12 @@ class AdversarialModule(EnhancementModule):
 
     def objective(self, inputs: Tensor, targets: Tensor, step: int) -> Objective:
         with torch.set_grad_enabled(self._generator_learns(step)):
-            outputs = self._generate(inputs)
+            outputs, extra = self._generate(inputs)
             references = [resize(targets, *images.shape[-2:]) for images in outputs]
             condition = inputs if self.physics is None else self.physics.depth(inputs)
-            totals, by_size = zip(*map(self.loss, outputs, references), strict=True)
+            pairs = zip(outputs, references, strict=True)
+            sized = (self.losses(own, wanted, input=resize(inputs, *own.shape[-2:]), **extra) for own, wanted in pairs)
+            totals, by_size = zip(*sized, strict=True)
             total = torch.stack(totals).mean()
             terms = {name: torch.stack([values[name] for values in by_size]).mean() for name in by_size[0]}
             for name, adversary in self.adversaries.items():
@@ -78,12 +80,15 @@ class AdversarialModule(EnhancementModule):
         optimizer = self.make_optimizer([*self._generator_weights(), *self.adversaries.parameters()])
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": self.scheduled(optimizer), "interval": "step"}}
 
-    def _generate(self, inputs: Tensor) -> list[Tensor]:
+    def _generate(self, inputs: Tensor) -> tuple[list[Tensor], dict[str, Any]]:
+        """The picture at each size that is judged, and the network's other outputs."""
         if self.side_outputs is not None:
-            return [images.float() for images in self.side_outputs(self.network, inputs)]
-        output = self(inputs).float()
+            return [images.float() for images in self.side_outputs(self.network, inputs)], {}
+        extra = self.outputs(inputs)
+        output = extra.pop("output").float()
         height, width = output.shape[-2:]
-        return [resize(output, height >> level, width >> level) for level in range(4 if self.multi_scale else 1)]
+        levels = range(4 if self.multi_scale else 1)
+        return [resize(output, height >> level, width >> level) for level in levels], extra
 
     def _generator_learns(self, step: int) -> bool:
         return step % self.critic_steps == 0

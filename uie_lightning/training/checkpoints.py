@@ -41,12 +41,19 @@ def checkpoint_callbacks(folder: Path, *, validated: bool) -> list[ModelCheckpoi
     return [best, last] if validated else [last]
 
 
+def best_score(checkpoint: Path) -> float | None:
+    """The validation PSNR for which a checkpoint was kept."""
+    scores = (state.get("best_model_score") for state in read_checkpoint(checkpoint).get("callbacks", {}).values())
+    return next((float(score) for score in scores if score is not None), None)
+
+
 def best_checkpoint(trainer: Trainer, folder: Path) -> Path:
     """After `fit`, on every process. A run that never validated, or never saved, ends with its final weights."""
     best, last = folder / "best.ckpt", folder / "last.ckpt"
     if not trainer.strategy.broadcast(last.exists()):
         trainer.save_checkpoint(last, weights_only=not trainer.optimizers)
-    if trainer.is_global_zero and not best.exists():
+    # Without validation, the best of a run that was extended is its new last.
+    if trainer.is_global_zero and (not best.exists() or best_score(best) is None):
         with atomic_path(best) as partial:
             shutil.copyfile(last, partial)
     return best

@@ -8,7 +8,7 @@ from uie_lightning.training.base import EnhancementModule, Objective
 
 class SupervisedModule(EnhancementModule):
     def objective(self, inputs: Tensor, targets: Tensor, step: int) -> Objective:
-        total, terms = self.loss(self(inputs), targets)
+        total, terms = self.losses(**self.outputs(inputs), target=targets, input=inputs)
         return total, {"loss": total, **terms}
 
     def configure_optimizers(self) -> OptimizerLRScheduler:

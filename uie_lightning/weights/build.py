@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch.nn.modules import module as hooks
 
 from uie_lightning import networks
+from uie_lightning.configs import LARGEST_ARGUMENT
 from uie_lightning.errors import UserError, is_out_of_memory
 from uie_lightning.weights.record import NETWORKS_PACKAGE, ModelRecord
 from uie_lightning.weights.releases import translate
 from uie_lightning.weights.state_dicts import State, load_state
 
 MOST_MODULES = 100_000
-LARGEST_ARGUMENT = 8192
 # Room for unsaved buffers, and for a parameter that is registered more than once while its module is built.
 _SPARE_VALUES = 20_000_000
 

@@ -1,2 +1,0 @@
-defaults:
-  - pcafa_small
