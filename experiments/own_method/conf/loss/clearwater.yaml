@@ -1,0 +1,7 @@
+defaults:
+  - short
+  - _self_
+
+formation:
+  _target_: clearwater.FormationLoss
+  weight: 0.2

@@ -1,0 +1,2 @@
+_target_: clearwater.ClearWater
+width: 16
