@@ -268,18 +268,9 @@ def test_spatial_video_does_not_promise_its_lost_eye(tmp_path, reef):
     source, target = (write_clip(tmp_path / name, [reef()] * 2) for name in ("a.mov", "b.mov"))
     projection = Box(b"proj", bytes(Box(b"prji", bytes(4) + b"hequ")))
     views = Box(b"vexu", children=[Box(b"eyes", bytes(Box(b"stri", bytes(4) + b"\3"))), projection])
-<<<<<<< Updated upstream
-    edit_movie(
-        source,
-        lambda outer, track, description: description.children.extend([Box(b"lhvC", b"\1\xf0\0\xfc\xcb\0"), views]),
-    )
-    assert "second eye" in uie("enhance", source, "-o", tmp_path / "out").output
-    assert bytes(Box(b"vexu", children=[projection])) in (tmp_path / "out/a.mov").read_bytes()
-=======
     edit_movie(source, lambda outer, track, description: description.children.extend([Box(b"lhvC", bytes(6)), views]))
     assert "second eye" in Movie.read(source).carry_over(target, [1], hdr=False)[0]
     assert bytes(Box(b"vexu", children=[projection])) in target.read_bytes()
->>>>>>> Stashed changes
 
 
 def test_the_date_timecode_and_camera_of_avchd_become_tags(correct, tmp_path, reef):
