@@ -111,10 +111,10 @@ def test_every_job_of_a_long_sweep_compiles(hydra_command, tiny, tmp_path, monke
         torch, "compile", lambda function, mode=None, real=torch.compile, **_: real(function, backend=backend)
     )
     monkeypatch.setattr(compiling, "_has_compiler", lambda device: True)
-    monkeypatch.setattr(torch._dynamo.config, "recompile_limit", 1)
     small = ["model.depth=2", "recipe.module.adversaries.image.critic.width=2"] if model == "ugan" else []
     for width in (2, 4):
         graphs.clear()
         settings = f"model={model}", f"model.width={width}", *small, "compile=true", "trainer.max_steps=1"
-        hydra_command("train", tmp_path / str(width), *tiny, *settings)
+        with torch._dynamo.config.patch(recompile_limit=1):
+            hydra_command("train", tmp_path / str(width), *tiny, *settings)
         assert graphs and "Nothing could be compiled" not in capsys.readouterr().out
