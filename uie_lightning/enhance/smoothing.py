@@ -18,7 +18,7 @@ from uie_lightning.enhance.correctors import TwoStepCorrector
 
 GLIMPSE_SIZE = (96, 96)
 
-_TIME_CONSTANT = 0.8
+_TIME_CONSTANT = 1.0
 _KEY_INTERVAL = 0.2
 # Frames wait in memory for the keys that follow them.
 _LOOK_AHEAD = 0.8
@@ -28,7 +28,7 @@ _KEY_CHANGE = 0.012
 _DRIFT = 0.06
 _CHANGE_CONSTANT = 0.01
 # The share of the picture that an average may burn out beyond what the key's own estimate does.
-_EXTRA_CLIPPING = 0.004
+_EXTRA_CLIPPING = 0.005
 # A cut changes a coarse copy of the picture by this share of full scale, and by several times its recent changes.
 _CUT_CHANGE = 0.03
 _CUT_RATIO = 3.0

@@ -17,6 +17,7 @@ from uie_lightning.media.video_writer import DEFAULT_CRF, DEFAULT_PRESET, transc
 _GAIN_CELL = 16
 _GAIN_WINDOW = (33, 9)
 _MAX_GAIN = 6
+_BAND_PIXELS = 64_000
 
 Correct = Callable[[np.ndarray], np.ndarray]
 
@@ -108,12 +109,17 @@ def _apply(corrector: TwoStepCorrector, coefficients: np.ndarray, pixels: np.nda
 
 def _follow(luma: np.ndarray, before: np.ndarray, after: np.ndarray, scratch: np.ndarray) -> None:
     """Give `luma` the change that turned its half-size copy `before` into `after`."""
-    size, (scaled, offset) = luma.shape[::-1], scratch
+    size, half, (gains, offsets) = luma.shape[::-1], before.shape[::-1], scratch
     gain = _detail_gain(before, after)
-    cv2.resize(after - cv2.resize(gain, before.shape[::-1]) * before, size, offset)
-    cv2.resize(gain, size, scaled)
-    scaled *= luma
-    cv2.add(scaled, offset, luma, dtype=cv2.CV_8U if luma.dtype == np.uint8 else cv2.CV_16U)
+    small = cv2.resize(gain, half, gains.reshape(-1)[: before.size].reshape(before.shape))
+    small *= before
+    cv2.resize(np.subtract(after, small, out=small), size, offsets)
+    cv2.resize(gain, size, gains)
+    # In bands, so that the product is still in the processor's cache when it is added.
+    depth, step = cv2.CV_8U if luma.dtype == np.uint8 else cv2.CV_16U, max(1, _BAND_PIXELS // size[0])
+    for rows in (slice(top, top + step) for top in range(0, len(luma), step)):
+        gains[rows] *= luma[rows]
+        cv2.add(gains[rows], offsets[rows], luma[rows], dtype=depth)
     if luma.dtype == np.uint16:
         luma.clip(max=1023, out=luma)
 

@@ -26,8 +26,8 @@ def avchd_tags(frames: Iterable[av.VideoFrame]) -> dict[str, str]:
         "com.apple.quicktime.model": b"".join(fields.get(part, b"") for part in _MODEL).strip(b"\0").decode("latin-1"),
     }
     if _TIMECODE in fields:
-        frames, seconds, minutes, hours = fields[_TIMECODE]
-        code = bytes([hours & 0x3F, minutes & 0x7F, seconds & 0x7F, frames & 0x3F]).hex(":")
+        count, seconds, minutes, hours = fields[_TIMECODE]
+        code = bytes([hours & 0x3F, minutes & 0x7F, seconds & 0x7F, count & 0x3F]).hex(":")
         tags["timecode"] = code if code.replace(":", "").isdigit() else ""
     with suppress(KeyError, ValueError):  # A camera whose clock was never set writes no valid date.
         zone, digits = fields[_DATE][0], (fields[_DATE][1:] + fields[_TIME]).hex()

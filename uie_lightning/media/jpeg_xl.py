@@ -32,7 +32,7 @@ class Header(NamedTuple):
 
 def packed_jpeg(data: bytes) -> bytes | None:
     """The JPEG that the file was packed from, with all its tags, if it was made so."""
-    return bytes(imagecodecs.jpegxl_decode_jpeg(data)) if b"jbrd" in _boxes(data) else None
+    return bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=None)) if b"jbrd" in _boxes(data) else None
 
 
 def read_jpeg_xl(data: bytes, most_pixels: int) -> Photo:
@@ -103,7 +103,9 @@ def _boxes(data: bytes) -> dict[bytes, bytes]:
     found: dict[bytes, bytes] = {}
     for box in [Box(b"jxlc", data)] if data.startswith(b"\xff\x0a") else parse_boxes(data):
         packed = box.kind == b"brob"
-        found.setdefault(*((box.body[:4], imagecodecs.brotli_decode(box.body[4:])) if packed else (box.kind, box.body)))
+        found.setdefault(
+            *((box.body[:4], bytes(imagecodecs.brotli_decode(box.body[4:]))) if packed else (box.kind, box.body))
+        )
     return found
 
 

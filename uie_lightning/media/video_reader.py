@@ -31,6 +31,7 @@ class Clip:
         if not pictures or pictures[0].codec_context is None:
             raise UserError("holds no video track that can be decoded")
         self.container = container
+        self.size = container.size or 0
         self.kind = container.format.name.partition(",")[0]
         # MPEG streams have no index or stated length, and may begin and be joined anywhere.
         self.is_stream = self.kind in ("mpegts", "mpeg")
@@ -46,7 +47,7 @@ class Clip:
         self._normalise: FrameNormaliser | None = None
         self._flawed_packets = 0
         for stream in container.streams if self.kind == "mov" else ():
-            if len(index := stream.index_entries) and index[-1].pos + index[-1].size > container.size:
+            if len(index := stream.index_entries) and index[-1].pos + index[-1].size > self.size:
                 raise UserError("cut short: the file ends before its last frames")
 
     def read(self) -> Iterator[av.VideoFrame | av.Packet]:
@@ -127,7 +128,9 @@ def open_clip(path: Path) -> Iterator[Clip]:
     except av.FFmpegError as error:
         if isinstance(error, OSError | MemoryError):
             raise
-        raise UserError(f"{path}: not a video that can be read and re-encoded, or one cut short ({error.strerror})") from error
+        raise UserError(
+            f"{path}: not a video that can be read and re-encoded, or one cut short ({error.strerror})"
+        ) from error
 
 
 def check_ending(path: Path) -> None:
@@ -136,9 +139,9 @@ def check_ending(path: Path) -> None:
         if clip.kind == "asf":  # FFmpeg ignores the length that a shortened file declares.
             with path.open("rb") as file:
                 _, _, properties = file.read(1 << 16).partition(_ASF_PROPERTIES)
-            if int.from_bytes(properties[24:32], "little") > clip.container.size:
+            if int.from_bytes(properties[24:32], "little") > clip.size:
                 raise UserError("cut short: the file ends before its last frames")
-        if clip.kind == "mpegts" and all(clip.container.size % size for size in _TRANSPORT_PACKET_SIZES):
+        if clip.kind == "mpegts" and all(clip.size % size for size in _TRANSPORT_PACKET_SIZES):
             raise UserError("cut short: the file ends within a packet")
         if clip.is_stream and _ends_within_frame(clip):
             raise UserError("cut short: the file ends within a frame")

@@ -134,7 +134,8 @@ def _muxing(kind: str, movie: Movie | None, tags: dict[str, str]) -> dict[str, s
 
 def _chapters(clip: Clip) -> list:
     return [
-        chapter | {end: max(0, chapter[end] - round(clip.origin / chapter["time_base"])) for end in ("start", "end")}
+        chapter
+        | {end: max(0, chapter[end] - round(clip.origin / (chapter["time_base"] or 1))) for end in ("start", "end")}
         for chapter in clip.container.chapters()
     ]
 
@@ -144,7 +145,7 @@ def _add_video(
 ) -> av.VideoStream:
     options = {"crf": str(crf), "preset": preset, "udu_sei": str(int(keep_messages)), "a53cc": "1"}
     blocks = -(-first.width // 16) * -(-first.height // 16)
-    fits_h264 = first.format.name == "yuv420p" and blocks <= min(_H264_BLOCKS, _H264_BLOCK_RATE / clip.rate)
+    fits_h264 = first.format.name == "yuv420p" and blocks <= min(_H264_BLOCKS, _H264_BLOCK_RATE / float(clip.rate))
     if first.interlaced_frame:  # x265 cannot interlace.
         video = output.add_stream("libx264", clip.rate, options | {"flags": "+ildct+ilme"})
         video.codec_context.field_order = clip.video.codec_context.field_order
