@@ -6,11 +6,13 @@ from torch import nn
 
 from uie_lightning.networks import DualAttentionNet, PCAFANet, UShapeTransformer
 from uie_lightning.networks.dual_attention.fusion_attention import SwinPair
-from uie_lightning.speed import hardware, layers, winograd
+from uie_lightning.networks.pcafa.fssam import FSSAM
+from uie_lightning.speed import hardware, layers, normalisation, winograd
 from uie_lightning.speed.attention import FastWindowAttention
 from uie_lightning.speed.choices import exercising_shortcuts
 from uie_lightning.speed.inference import infer
 from uie_lightning.speed.layers import fast_layers
+from uie_lightning.speed.strips import FastFSSAM
 
 
 @pytest.fixture(autouse=True)
@@ -167,3 +169,23 @@ def test_bfloat16_is_used_where_the_processor_has_it(monkeypatch, feature):
 def test_group_norm_of_a_channels_last_batch(either_layout, groups):
     features = torch.randn(3, 8, 9, 7).contiguous(memory_format=torch.channels_last)
     assert_fast_equals_plain(nn.GroupNorm(groups, 8), features)
+
+
+@pytest.mark.parametrize(("groups", "affine"), [(1, True), (2, False), (8, True)])
+def test_cudas_group_norm_keeps_the_layout(either_layout, monkeypatch, groups, affine):
+    monkeypatch.setattr(normalisation, "_group_norm", normalisation.by_moments)
+    norm, features = nn.GroupNorm(groups, 8, affine=affine), torch.randn(3, 9, 7, 8).permute(0, 3, 1, 2)
+    assert_fast_equals_plain(norm, features + 1)
+    with fast_layers(norm):
+        assert norm(features).stride() == features.stride()
+
+
+@pytest.mark.parametrize(("shape", "shortcut"), [((1, 16, 6, 9), False), ((3, 4, 14, 6), True)])
+def test_folded_strip_attention_equals_the_papers(shape, shortcut):
+    torch.manual_seed(0)
+    module = FSSAM(shape[1], shortcut=shortcut)
+    for weight in module.parameters():
+        nn.init.normal_(weight, std=0.5)
+    with layers.changed_classes({module: FastFSSAM}):
+        found = output_and_gradients(module, features := torch.randn(shape))
+    torch.testing.assert_close(found, output_and_gradients(module, features), rtol=1e-3, atol=1e-3)

@@ -15,6 +15,8 @@ from uie_lightning.speed.padding import layout_of, pad
 
 # Multiply-adds. A smaller task is over too soon to time, and a larger one is timed on a part of this size.
 _LEAST_TIMED, _MOST_TIMED = 2**27, 2**31
+# Channels that fill a vector register.
+_LANES = 16
 
 
 class FastConv2d(nn.Conv2d):
@@ -29,8 +31,9 @@ class FastConv2d(nn.Conv2d):
         # A picture may come from another network, which knows nothing of this one's layout.
         if was_contiguous and (self.keeps_layout or self.in_channels == 3):
             features = _with_contiguous_gradient(features)
-        elif features.is_cuda and torch.is_autocast_enabled("cuda"):
-            # The layout of tensor cores, to which cuDNN would otherwise convert, and back, at every layer.
+        # cuDNN's tensor cores and oneDNN's vectors run along the channels, and would convert at every layer.
+        is_native = torch.is_autocast_enabled("cuda") if features.is_cuda else features.is_cpu
+        if is_native and not self.keeps_layout and self.out_channels >= _LANES and self.in_channels > 1:
             features = features.contiguous(memory_format=torch.channels_last)
         output = _ALGORITHMS[self._algorithm(features, weight)](self, features, weight, bias)
         return output.contiguous() if was_contiguous and self.keeps_layout else output
@@ -40,8 +43,7 @@ class FastConv2d(nn.Conv2d):
             return "direct"
         is_mixed, channels = torch.is_autocast_enabled("cpu"), min(self.in_channels, self.out_channels)
         pixels = features.numel() // self.in_channels
-        # A channel of Winograd's transforms is a vector lane, and 16 of them fill a register.
-        if self.kernel_size == (3, 3) and channels >= 16:
+        if self.kernel_size == (3, 3) and channels >= _LANES:
             shortcut, is_likely = "winograd", channels >= 64 and pixels >= 512 and not is_mixed
         elif self.out_channels <= 3 and self.kernel_size[1] > 1:
             shortcut, is_likely = "columns", self.in_channels >= 32 and self.kernel_size[1] >= 5

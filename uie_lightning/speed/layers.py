@@ -70,6 +70,10 @@ def _faster_class(layer: nn.Module, in_any_layout: bool) -> type[nn.Module] | No
         from uie_lightning.speed.attention import FastWindowAttention
 
         return FastWindowAttention
+    if in_any_layout and _name(layer) == "uie_lightning.networks.pcafa.fssam.FSSAM":
+        from uie_lightning.speed.strips import FastFSSAM
+
+        return FastFSSAM
     return (_FASTER_IN_ANY_LAYOUT if in_any_layout else _FASTER).get(type(layer))
 
 

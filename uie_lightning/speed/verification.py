@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import torch
@@ -72,13 +72,16 @@ class _Check:
     compiled: bool
     random: torch.Generator
 
+    @property
+    def is_rounded(self) -> bool:
+        return self.precision is not None or self.device.type != "cpu"
+
     def faults(self, original: nn.Module) -> Iterator[str]:
         network = copy.deepcopy(original).to(self.device, torch.float32).eval().requires_grad_(self.gradients)
         for weight in network.parameters():
             if not weight.any():
                 self._shake(weight, most=0.1)
         changes, names = faster_classes(network), {layer: name for name, layer in network.named_modules()}
-        is_rounded = self.precision is not None or self.device.type != "cpu"
         images = torch.rand(1, 3, _HEIGHT, _WIDTH, generator=self.random).to(self.device)
         calls: dict[str, tuple[nn.Module, tuple[Any, ...], dict[str, Any]]] = {}
 
@@ -90,18 +93,19 @@ class _Check:
         with ExitStack() as hooks:
             for layer in changes:
                 hooks.enter_context(layer.register_forward_pre_hook(note, with_kwargs=True))
-            whole = self._difference(network, changes, (images,), {}, _FOR_A_NETWORK[is_rounded])
+            whole = self._difference(network, changes, (images,), {}, _FOR_A_NETWORK[self.is_rounded])
         if self.compiled and not whole:
             fast = torch.compile(network, dynamic=False)
-            whole = self._difference(network, changes, (images,), {}, _FOR_A_NETWORK[is_rounded], fast)
+            whole = self._difference(network, changes, (images,), {}, _FOR_A_NETWORK[self.is_rounded], fast)
             whole = whole and f"once compiled, {whole}"
         for layer, (features, *others), options in calls.values():
             for weight in layer.parameters():
                 self._shake(weight, most=1)
             own = {part: changes[part] for part in layer.modules() if part in changes}
-            if fault := self._difference(
-                layer, own, (self._like(features), *others), options, _FOR_A_LAYER[is_rounded]
-            ):
+            # Rounding adds up within a block of fast layers, each of which has a comparison of its own.
+            check = self if len(own) == 1 else replace(self, precision=None)
+            inputs = self._like(features), *others
+            if fault := check._difference(layer, own, inputs, options, _FOR_A_LAYER[check.is_rounded]):
                 yield f"'s layer {names[layer]}: {fault}"
         if whole:
             yield f": {whole}"
