@@ -1,9 +1,14 @@
 import json
+from functools import partial
 
 import pytest
 import torch
 
+from uie_lightning.bench import devices, inference
+from uie_lightning.bench.timing import comparison_row
+from uie_lightning.bench.unaided import UNAIDED
 from uie_lightning.errors import UserError
+from uie_lightning.speed import attention
 
 
 @pytest.fixture
@@ -38,8 +43,29 @@ def test_a_dataset_is_read_cold_and_warm(bench):
 def test_every_device_path_agrees_with_plain_pytorch(bench, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a CUDA device")
-    options = ["--model", "pcafa_small", "--size", 32, "--no-compile"] if device == "cpu" else []
-    assert all(row["agrees"] for row in bench("gpu", "--device", device, "--steps", 2, *options))
+    options = ["--model", "uwcnn", "--size", 32, "--no-compile"] if device == "cpu" else []
+    first, *others = bench("gpu", "--device", device, "--steps", 2, *options)
+    assert all(row["agrees"] for row in (first, *others))
+    assert others[0]["compiled"] == others[-1]["compiled"] == (device == "cuda")
+
+
+def test_a_broken_layer_fails_the_device_check(bench, monkeypatch):
+    row = comparison_row("row", 1, baseline="plain", baseline_value=1)
+    monkeypatch.setattr(devices, "isolated", lambda work: (work(), 0))
+    for name in ("inference_rows", "training_rows"):
+        monkeypatch.setattr(devices, name, lambda *_, **__: [row])
+    monkeypatch.setattr(devices, "_frame_row", lambda *_: row | {"agrees": True})
+    monkeypatch.setattr(attention, "_weights", lambda query, key, *_: 0 * query.mT @ key)
+    with pytest.raises(UserError, match=r"DualAttentionNet's layer .*attn: the output"):
+        bench("gpu", "--device", "cpu", "--model", "dual_attention_small", "--no-compile")
+
+
+def test_the_unaided_baseline_runs_the_same_network(monkeypatch):
+    monkeypatch.setattr(inference, "isolated", lambda work: (work(), 0))
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager"))
+    rows = inference.inference_rows("uwcnn", size=32, repeats=1, device=torch.device("cpu"), against_unaided=True)
+    assert [row["baseline"] for row in rows] == [inference.BASELINE, UNAIDED]
+    assert all(row["difference"] < 0.01 for row in rows)
 
 
 @pytest.mark.parametrize(("model", "message"), [("udcp", "no weights"), ("pcfa", "not one of")])

@@ -9,7 +9,7 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
-from uie_lightning.bench.timing import wait_for
+from uie_lightning.bench.timing import compiled_graphs, wait_for
 
 
 class StepClock(Callback):
@@ -19,11 +19,13 @@ class StepClock(Callback):
         self.device = device
         self.times = [time.perf_counter()]
         self.losses: list[float] = []
+        self.has_compiled, self._graphs_before = False, compiled_graphs()
 
     def tick(self, loss: Tensor) -> None:
         wait_for(self.device)
         self.times.append(time.perf_counter())
         self.losses.append(loss.item())
+        self.has_compiled = compiled_graphs() > self._graphs_before
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.start(module.device)

@@ -38,3 +38,8 @@ def wait_for(device: torch.device) -> None:
 def device_megabytes(device: torch.device) -> float | None:
     """This process's peak on a CUDA device."""
     return torch.cuda.max_memory_allocated(device) / 1e6 if device.type == "cuda" else None
+
+
+def compiled_graphs() -> int:
+    """So far in this process."""
+    return int(torch._dynamo.utils.counters["stats"]["unique_graphs"])

@@ -20,6 +20,7 @@ from uie_lightning.bench.plain_loop import plain_batches, train_plainly
 from uie_lightning.bench.processes import isolated
 from uie_lightning.bench.subjects import training_config, untrained_model, write_pairs
 from uie_lightning.bench.timing import Row, comparison_row, device_megabytes
+from uie_lightning.bench.unaided import UNAIDED, unaided
 from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.runs.assemble import build_data, build_module, build_training, trainer_arguments
 from uie_lightning.runs.fitting import fit
@@ -35,7 +36,14 @@ class _Run:
 
 
 def training_rows(
-    model: str, *, size: int | None, batch_size: int | None, steps: int, device: torch.device, compile: bool = False
+    model: str,
+    *,
+    size: int | None,
+    batch_size: int | None,
+    steps: int,
+    device: torch.device,
+    compile: bool = False,
+    against_unaided: bool = False,
 ) -> list[Row]:
     """Both sides have the same first weights and batches, and the recipe's loss with an untrained feature network."""
     config = training_config(model, ["data=paired", "logger=csv"])
@@ -55,6 +63,9 @@ def training_rows(
         (plain, plain_peak), (ours, peak) = (
             isolated(partial(side, config, device, Path(scratch))) for side in (_plain, _ours)
         )
+        tuned = (
+            isolated(partial(_plain, config, device, Path(scratch), is_unaided=True))[0] if against_unaided else None
+        )
     name = f"{model}, {batch_size}×{size}×{size}"
     memory = {"peak_mb": ours.device_peak or peak, "baseline_peak_mb": plain.device_peak or plain_peak}
     step = comparison_row(
@@ -67,7 +78,11 @@ def training_rows(
         baseline_value=plain.clock.total_seconds,
     )
     losses = {"loss": statistics.fmean(ours.clock.losses), "baseline_loss": statistics.fmean(plain.clock.losses)}
-    return [step | memory | {"waiting_share": ours.waiting}, whole | losses]
+    rows = [step | memory | {"waiting_share": ours.waiting, "compiled": ours.clock.has_compiled}, whole | losses]
+    if tuned is not None:
+        row = comparison_row(step["name"], step["value"], baseline=UNAIDED, baseline_value=tuned.clock.steady_seconds)
+        rows.append(row | {"baseline_compiled": tuned.clock.has_compiled})
+    return rows
 
 
 def _ours(config: DictConfig, device: torch.device, scratch: Path) -> _Run:
@@ -81,9 +96,13 @@ def _ours(config: DictConfig, device: torch.device, scratch: Path) -> _Run:
     return _Run(clock, device_megabytes(device), _waiting_seconds(trainer) / clock.steady_seconds)
 
 
-def _plain(config: DictConfig, device: torch.device, scratch: Path) -> _Run:
+def _plain(config: DictConfig, device: torch.device, scratch: Path, *, is_unaided: bool = False) -> _Run:
     module, clock = build_module(config, untrained_model(config)).to(device), StepClock()
     data = build_data(config.data)
+    if is_unaided:
+        # The network and the loss's terms, since a compiled critic has no second derivative.
+        for part in (module.network, module.loss):
+            part.forward = unaided(part.forward, part, module.network, device)  # type: ignore[method-assign]
     pairs = [data.source.files[data.split.train[index]] for index in data.train_dataloader().sampler]
     batches = plain_batches(pairs, config.data.batch_size, config.data.train_size)
     train_plainly(module, batches, clock, steps=len(data.train_dataloader()), clip=config.trainer.gradient_clip_val)

@@ -20,6 +20,7 @@ RepeatsOption = Annotated[int, Option(min=1, help="Timed runs, of which the medi
 MethodsOption = Annotated[list[str], Option("--model", help="A model= of train, or all. May be repeated.")]
 DeviceOption = Annotated[str, Option(help="cpu, cuda or mps.")]
 CompileOption = Annotated[bool, Option(help="Compile the step, as long runs on a GPU do.")]
+UnaidedOption = Annotated[bool, Option(help="Also compare with autocast, channels-last and torch.compile together.")]
 _MAIN_KEYS = ("name", "value", "unit", "baseline", "baseline_value", "speedup")
 _AUDITED = [5000, 50_000]
 _PAPERS = ["pcafa", "dual_attention"]
@@ -33,6 +34,7 @@ def train(
     steps: Annotated[int, Option(min=2, help="The median of the later half counts.")] = 6,
     device: DeviceOption = "cpu",
     compile: CompileOption = False,
+    unaided: UnaidedOption = False,
     json_path: JsonOption = None,
 ) -> None:
     """Training steps, against a plain float32 loop that decodes its images at every step."""
@@ -44,7 +46,9 @@ def train(
     rows = (
         row
         for model in named_methods(models, trainable=True)
-        for row in training_rows(model, size=size, batch_size=batch_size, steps=steps, device=place, compile=compile)
+        for row in training_rows(
+            model, size=size, batch_size=batch_size, steps=steps, device=place, compile=compile, against_unaided=unaided
+        )
     )
     show_rows(rows, json_path)
 
@@ -54,6 +58,7 @@ def infer(
     models: MethodsOption = _PAPERS,
     size: Annotated[int, Option(min=32, help="The side of the picture.")] = 256,
     openvino: Annotated[bool, Option(help="Also time ONNX exports, in float and int8.")] = False,
+    unaided: UnaidedOption = False,
     repeats: RepeatsOption = 5,
     device: DeviceOption = "cpu",
     json_path: JsonOption = None,
@@ -67,7 +72,9 @@ def infer(
     rows = (
         row
         for model in named_methods(models, trainable=False)
-        for row in inference_rows(model, size=size, repeats=repeats, device=place, openvino=openvino)
+        for row in inference_rows(
+            model, size=size, repeats=repeats, device=place, openvino=openvino, against_unaided=unaided
+        )
     )
     show_rows(rows, json_path)
 
@@ -102,7 +109,7 @@ def gpu(
     rows = show_rows(
         device_rows(available_device(device), models=methods, size=size, steps=steps, compile=compile), json_path
     )
-    if wrong := [row["name"] for row in rows if not row["agrees"]]:
+    if wrong := dict.fromkeys(row.get("fault", row["name"]) for row in rows if not row["agrees"]):
         raise UserError(f"differs from plain PyTorch: {'; '.join(wrong)}. Train with fast=false on this device")
 
 
