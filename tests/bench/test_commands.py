@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 import torch
 
-from uie_lightning.bench import devices, inference
+from uie_lightning.bench import devices, inference, training
 from uie_lightning.bench.timing import comparison_row
 from uie_lightning.bench.unaided import UNAIDED
 from uie_lightning.errors import UserError
@@ -66,6 +66,16 @@ def test_the_unaided_baseline_runs_the_same_network(monkeypatch):
     rows = inference.inference_rows("uwcnn", size=32, repeats=1, device=torch.device("cpu"), against_unaided=True)
     assert [row["baseline"] for row in rows] == [inference.BASELINE, UNAIDED]
     assert all(row["difference"] < 0.01 for row in rows)
+
+
+def test_the_unaided_baseline_trains_compiled(monkeypatch, tmp_path):
+    monkeypatch.setenv("UIE_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(training, "isolated", lambda work: (work(), 0))
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager"))
+    options = {"size": 32, "batch_size": 1, "steps": 2, "device": torch.device("cpu")}
+    torch.compiler.reset()
+    step, _, row = training.training_rows("uwcnn", **options, against_unaided=True)
+    assert (row["baseline"], row["baseline_compiled"], step["compiled"]) == (UNAIDED, True, False)
 
 
 @pytest.mark.parametrize(("model", "message"), [("udcp", "no weights"), ("pcfa", "not one of")])

@@ -119,7 +119,7 @@ class _Check:
         most: _Tolerance,
         fast: Callable[..., Any] | None = None,
     ) -> str | None:
-        sources = dict(module.named_parameters())
+        sources: dict[str, Tensor] = dict(module.named_parameters())
         if not sources or inputs[0].requires_grad:
             sources["its input"] = inputs[0].requires_grad_(self.gradients)
         wanted, wanted_gradients = self._run(module, {}, None, inputs, options, sources)

@@ -58,7 +58,10 @@ class _Convolution(torch.autograd.Function):
     ) -> Tensor:
         # A frozen backbone needs no gradient for its weights, and so no copy of its maps.
         context.save_for_backward(features if context.needs_input_grad[1] else None, weight)
-        context.input_shape, context.bands = features.shape, list(_bands(*features.shape[::2], rows, columns))
+        context.input_shape, context.bands = (
+            features.shape,
+            list(_bands(len(features), features.shape[2], rows, columns)),
+        )
         kernels = _transform_kernels(weight).mT
         blocks = [band.blocks.to_pixels(band.tiles.to_points(features[band.area]) @ kernels) for band in context.bands]
         output = (torch.cat(blocks) if len(blocks) > 1 else blocks[0]).view(
