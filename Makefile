@@ -42,6 +42,7 @@ bench: setup
 	$(BIN)/uie bench data
 	$(BIN)/uie bench complexity
 	$(BIN)/uie bench score
+	$(BIN)/uie bench audit
 	$(BIN)/uie bench frame
 	$(BIN)/uie bench photos
 	$(BIN)/uie bench start
