@@ -12,6 +12,7 @@ from uie_lightning.cli.bench import bench
 from uie_lightning.cli.enhance import enhance
 from uie_lightning.cli.export import export
 from uie_lightning.cli.figure import figure
+from uie_lightning.cli.preview import preview
 from uie_lightning.cli.report import report
 from uie_lightning.cli.score import score
 from uie_lightning.cli.synthesize import synthesize
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (enhance, export, score, report, figure, audit, synthesize):
+for command in (enhance, preview, export, score, report, figure, audit, synthesize):
     app.command()(command)
 app.add_typer(bench, name="bench")
 

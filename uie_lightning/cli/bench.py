@@ -158,6 +158,19 @@ def start(
 
 
 @bench.command()
+def preview(
+    photos: Annotated[int, Option(min=50, help="Generated photos in the folder that is scrolled.")] = 2000,
+    model: ModelOption = DEFAULT_MODEL,
+    repeats: RepeatsOption = 3,
+    json_path: JsonOption = None,
+) -> None:
+    """The page in headless Chromium: its first picture and a slider, against uie enhance; scrolling, and memory."""
+    from uie_lightning.bench.previewing import preview_rows
+
+    show_rows(preview_rows(model, photos=photos, repeats=repeats), json_path)
+
+
+@bench.command()
 def score(json_path: JsonOption = None) -> None:
     """The metrics, against other implementations of them."""
     from uie_lightning.bench.scoring import scoring_rows

@@ -100,14 +100,14 @@ def enhance(
             encoding=Encoding(quality=quality, crf=crf, preset=preset.value, sdr=sdr),
             replace="everything" if overwrite else "outdated" if update else "nothing",
             on_frame=lambda job, seconds: show(description=f"{job.source.name} {seconds:.0f} s"),
-            on_note=_say,
+            on_note=say,
         )
         with closing(batch.dry_run(jobs) if dry_run else batch.run(jobs)) as run:
             for outcome in run:
                 outcomes.append(outcome)
                 show(advance=1)
                 if dry_run:
-                    _say(plan_line(outcome))
+                    say(plan_line(outcome))
                     continue
                 for message in outcome.messages:
                     level = "error" if outcome.status == "failed" else "warning"
@@ -117,12 +117,12 @@ def enhance(
     for message, count in warned.items():
         if count > _SAME_WARNINGS:
             print(f"warning: {count - _SAME_WARNINGS} more files: {message}", file=sys.stderr)
-    _say(f"{output}: " + "\n".join(summary(outcomes, planned=dry_run)))
+    say(f"{output}: " + "\n".join(summary(outcomes, planned=dry_run)))
     if any(outcome.status == "failed" for outcome in outcomes):
         raise typer.Exit(1)
 
 
-def _say(text: str) -> None:
+def say(text: str) -> None:
     """A name that the terminal cannot show must not end the run."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
