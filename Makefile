@@ -38,6 +38,8 @@ bench: setup
 	$(BIN)/uie bench train --model all --size 256 --batch-size 1
 	$(BIN)/uie bench infer --model all --size 64
 	$(BIN)/uie bench infer --model all --size 512
+	$(BIN)/uie bench train --size 64 --unaided
+	$(BIN)/uie bench infer --unaided
 	$(BIN)/uie bench infer --openvino
 	$(BIN)/uie bench data
 	$(BIN)/uie bench complexity

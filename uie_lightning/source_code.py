@@ -85,7 +85,8 @@ def _is_own(name: str, packages: set[str]) -> bool:
         return True
     with suppress(ImportError, ValueError):
         if spec := find_spec(package):
-            places = map(Path, spec.submodule_search_locations or [spec.origin] * spec.has_location)  # type: ignore[arg-type]
+            files = [spec.origin] if spec.origin and spec.has_location else []
+            places = map(Path, spec.submodule_search_locations or files)
             return any(not any(map(place.is_relative_to, _INSTALLED)) for place in places) and package not in _LIBRARIES
     return False
 

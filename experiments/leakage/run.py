@@ -16,7 +16,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from uie_lightning.data.layouts import lsui
 from uie_lightning.data.scenes import scene_groups
 from uie_lightning.media.folders import data_folder
-from uie_lightning.metrics.results import read_results
+from uie_lightning.runs.run import Run
 
 SEEDS = (0, 1, 2)
 CONTROLS, VALIDATION = 30, 10
@@ -57,7 +57,7 @@ def psnr_after_training(folder: Path, split: dict[str, list[str]], overrides: li
     quoted = [f"{key}={QuotedString(str(path), Quote.single).with_quotes()}" for key, path in paths.items()]
     settings = ["data=lsui", "logger=csv", "scores.names=[psnr,ssim]", "scores.save_images=false"]
     subprocess.run([sys.executable, "-m", "uie_lightning.train", *settings, *quoted, *overrides], check=True)
-    return pd.Series({image.name: image.output.values["psnr"] for image in read_results(folder / "run")[1]})
+    return Run(folder / "run").scores.query("not seen").psnr
 
 
 def summarise(scores: pd.DataFrame) -> pd.Series:
@@ -81,7 +81,7 @@ def main(output: Path, overrides: list[str]) -> None:
             for arm, split in draw_splits(scenes, seed).items()
         }
         tables.append(pd.DataFrame(arms).assign(seed=seed))
-    # Testing leaves out an image whose duplicate was trained on, so the other arm must leave it out too.
+    # An image whose duplicate was trained on in one arm is left out of both.
     scores = pd.concat(tables).dropna().rename_axis("name").reset_index()
     scores["scene"] = [scene_of[name][0] for name in scores.name]
     scores["has_mates"] = [len(scene_of[name]) > 1 for name in scores.name]

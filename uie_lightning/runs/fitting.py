@@ -52,8 +52,9 @@ def build_trainer(arguments: dict[str, Any], plugins: Sequence[Any] = (), **more
         warnings.filterwarnings("ignore", message)
     for library in ("lightning.pytorch", "lightning.fabric", "lightning.pytorch.utilities.rank_zero"):
         logging.getLogger(library).setLevel(logging.WARNING)
+    everything: dict[str, Any] = {**arguments, "logger": False, **more}
     try:
-        return Trainer(**arguments | {"logger": False} | more, plugins=[*plugins, *cluster_plugins(arguments)])
+        return Trainer(**everything, plugins=[*plugins, *cluster_plugins(arguments)])
     except (MisconfigurationException, TypeError, ValueError) as error:
         raise UserError(f"trainer: {error}") from error
 
@@ -89,7 +90,12 @@ def fit(
     except SystemExit as stop:
         # Lightning answers Ctrl-C and SIGTERM by ending the process, for SIGTERM with the code of success.
         raise KeyboardInterrupt from stop
-    details = {"train_seconds": None if last else time.perf_counter() - start, "precision": trainer.precision}
-    best = best_checkpoint(trainer, checkpoints)
-    details |= {"fast_path": fast_path_note(training.fast, fault), "processes": trainer.world_size}
-    return Fitted(trainer, best, details | {"validation_psnr": best_score(best) if trainer.is_global_zero else None})
+    seconds, best = time.perf_counter() - start, best_checkpoint(trainer, checkpoints)
+    details = {
+        "train_seconds": None if last else seconds,
+        "precision": trainer.precision,
+        "fast_path": fast_path_note(training.fast, fault),
+        "processes": trainer.world_size,
+        "validation_psnr": best_score(best) if trainer.is_global_zero else None,
+    }
+    return Fitted(trainer, best, details)
