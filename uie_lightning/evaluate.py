@@ -1,5 +1,6 @@
 """Score a checkpoint or a classical method: `python -m uie_lightning.evaluate checkpoint=best.ckpt data=u45`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uie_lightning.errors import UserError
@@ -17,6 +18,8 @@ def evaluate(job: "Job") -> "Run":
     from uie_lightning.runs import assemble, fitting, folder, outcome, run
 
     model, size = assemble.model_to_evaluate(job), job.config.data.image_size
+    if job.config.checkpoint and (edited := folder.edited_since(Path(job.config.checkpoint), model.network)):
+        print(f"Changed since this checkpoint was trained: {edited}. It is scored with today's code.")
     if size == "trained":
         size = model.image_size if model.split else 256
     data, testing = assemble.build_data(job.config.data, image_size=size), outcome.build_testing(job)

@@ -49,10 +49,34 @@ def test_an_edited_network_trains_again_and_the_old_run_comes_back_with_its_code
     first = train()
     edited = train(source=NETWORK.replace("return x +", "return 0 * x +"))
     assert psnr(edited) < psnr(first) - 3
-    assert "Changed since this run: the code of edited. It is kept in" in capsys.readouterr().out
+    assert "Changed since this run: the code of edited. The old one is kept in" in capsys.readouterr().out
     assert json.loads((tmp_path / "run/.earlier/1/results.json").read_text()) == first
     monkeypatch.delattr(assemble, "new_model")
     assert train(source=f"'''Now with a docstring.'''\n{NETWORK}  # and a comment") == first
+
+
+def test_a_checkpoint_under_edited_code_says_so_and_is_another_model(train, hydra_command, tmp_path, capsys):
+    first = train()
+    (tmp_path / "edited.py").write_text(NETWORK.replace("0.1", "0.3"))
+    del sys.modules["edited"]
+    given = f"checkpoint={tmp_path}/run/checkpoints/best.ckpt", "network=edited.Net", "data=demo", "data.scenes=8"
+    assert hydra_command("evaluate", tmp_path / "again", *given)["weights"] != first["weights"]
+    assert "Changed since this checkpoint was trained: the code of edited" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["model.blocks=4"], r"no setting model\.blocks; (?!.*blocks)"),
+        (["+recipe.callback.m._target_=edited.Net"], r"did you mean recipe\.callbacks\.m\._target_"),
+        (["+scores.extras.m._target_=edited.Net"], r"did you mean scores\.extra\.m\._target_"),
+        (["+loss.m._target_=torch.nn.L1Loss"], r"loss\.m needs a weight"),
+        (["+loss.m._target_=torch.nn.L1Loss", "+loss.m.weight=1", "+loss.m.reduction=none"], "one number"),
+    ],
+)
+def test_mistakes_with_a_users_parts_are_named(train, overrides, message):
+    with pytest.raises(SystemExit, match=message):
+        train(*overrides)
 
 
 def test_an_unfinished_run_does_not_resume_under_other_code(train, tmp_path, capsys):

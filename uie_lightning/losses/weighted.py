@@ -23,6 +23,9 @@ class WeightedLoss(nn.Module):
     def forward(self, output: Tensor, target: Tensor, **offered: Any) -> tuple[Tensor, dict[str, Tensor]]:
         """The total, and each term before weighting."""
         values = {name: term(output.float(), target, **self._given(name, offered)) for name, term in self.terms.items()}
+        for name, value in values.items():
+            if not isinstance(value, Tensor) or value.ndim:
+                raise UserError(f"loss.{name} must return one number as a tensor, such as the mean over the batch")
         return torch.stack([self.weights[name] * value for name, value in values.items()]).sum(), values
 
     def _given(self, name: str, offered: dict[str, Any]) -> dict[str, Any]:

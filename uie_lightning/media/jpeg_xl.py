@@ -32,7 +32,7 @@ class Header(NamedTuple):
 
 def packed_jpeg(data: bytes) -> bytes | None:
     """The JPEG that the file was packed from, with all its tags, if it was made so."""
-    return bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=None)) if b"jbrd" in _boxes(data) else None
+    return bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)) if b"jbrd" in _boxes(data) else None
 
 
 def read_jpeg_xl(data: bytes, most_pixels: int) -> Photo:

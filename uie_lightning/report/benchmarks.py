@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -202,7 +202,7 @@ def arrange(runs: Sequence[Run]) -> list[Benchmark]:
     for position, (title, peers) in enumerate(zip(titles, with_training_sets(test_sets), strict=True)):
         if titles.count(title) > 1:
             title += f" ({titles[:position].count(title) + 1})"
-        inputs = max((run.input_scores for run in peers), key=lambda frame: frame.count().sum())
+        inputs = reduce(pd.DataFrame.combine_first, (run.input_scores for run in peers))
         untouched = None if inputs.empty else Method(INPUT_LABEL, INPUT_LABEL, [], [inputs])
         wanted = [metric for metric in recorded_metrics([run.results for run in peers]) if not metric.part_of]
         benchmarks.append(Benchmark(title, _methods(peers), untouched, wanted))

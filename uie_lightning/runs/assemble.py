@@ -62,7 +62,8 @@ def new_model(node: DictConfig, *, method: str) -> StoredModel:
 def chosen_model(job: Job, weights: str | None = None) -> StoredModel:
     """The job's `model`, new or with the weights of a file: one of ours, or a plain state dict."""
     model = new_model(job.config.model, method="")
-    method = job.label(str(job.choices["model"]), is_trained=count_parameters(model.network) > 0)
+    is_trained = job.command == "train" and count_parameters(model.network) > 0
+    method = job.label(str(job.choices["model"]), is_trained=is_trained)
     if weights is None:
         return replace(model, method=method)
     loaded = load_model(weights, network=job.config.network or model.class_name, arguments=model.arguments)
@@ -78,7 +79,7 @@ def model_to_evaluate(job: Job) -> StoredModel:
         raise UserError("give checkpoint=FILE; or model=NAME, with weights=FILE unless the method has none")
     if config.checkpoint is not None:
         model = load_model(config.checkpoint, network=config.network)
-        return replace(model, method=job.label(model.method))
+        return replace(model, method=job.label(model.method, is_trained=False))
     model = chosen_model(job, config.weights)
     if config.weights is None and count_parameters(model.network):
         raise UserError(f"{model.method} has to be trained first; give a checkpoint=FILE, or its authors' weights=FILE")
@@ -115,6 +116,8 @@ def with_weights(model: StoredModel, checkpoint: Path) -> StoredModel:
 
 
 def build_loss(node: DictConfig) -> WeightedLoss:
+    if unweighted := [name for name, term in node.items() if not isinstance(term, DictConfig) or "weight" not in term]:
+        raise UserError(f"loss.{unweighted[0]!s} needs a weight, such as +loss.{unweighted[0]!s}.weight=1")
     terms = {name: term for name, term in plain(node).items() if term["weight"] != 0}
     if not terms:
         raise UserError("every term of the loss has weight 0")

@@ -17,7 +17,7 @@ from uie_lightning.data.datamodule import EnhancementDataModule
 from uie_lightning.errors import UserError, name_some
 from uie_lightning.media.atomic import atomic_path
 from uie_lightning.media.ownership import owned
-from uie_lightning.runs.identity import Identity, differences
+from uie_lightning.runs.identity import Identity, code_of, differences
 from uie_lightning.runs.job import Job
 from uie_lightning.runs.launching import is_leader, is_one_of_several
 from uie_lightning.runs.naming import settings
@@ -59,6 +59,12 @@ def training_folder(job: Job, data: EnhancementDataModule, identity: Identity) -
         yield extend
 
 
+def edited_since(checkpoint: Path, network: object) -> str:
+    """Names the code of a network that differs from what the checkpoint's run folder recorded, if it lies in one."""
+    trained, now = _read_identity(checkpoint.parent.parent).get("training", {}), code_of([type(network)])
+    return differences({name: trained.get(name, digest) for name, digest in now.items()}, now)
+
+
 def relabel(folder: Path, method: str) -> None:
     for path in [*folder.glob("also/*/results.json"), folder / "results.json"]:
         if (results := json.loads(path.read_bytes()))["method"] != method:
@@ -78,9 +84,9 @@ def _keep_what_is_valid(job: Job, identity: Identity) -> int | None:
     if is_forced or changed or not _has_work(folder):
         match = None if job.config.fresh else _earlier_run(job, identity)
         if _has_work(folder):
-            reason = "fresh=true" if is_forced else f"Changed since this run: {changed}"
+            reason = "A fresh run was asked for" if is_forced else f"Changed since this run: {changed}"
             next_step = f"the run that matches comes back from {match}" if match else "training starts afresh"
-            print(f"{reason}. It is kept in {_set_aside(folder, _OUTCOME + _PROGRESS)}, and {next_step}.")
+            print(f"{reason}. The old one is kept in {_set_aside(folder, _OUTCOME + _PROGRESS)}, and {next_step}.")
         # An attempt that reached no checkpoint must not lend its W&B run to this one.
         (folder / "wandb_id.txt").unlink(missing_ok=True)
         if match is None:

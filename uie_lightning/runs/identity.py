@@ -37,7 +37,7 @@ def identify(config: DictConfig, data: EnhancementDataModule, others: Mapping[st
     values = flattened(OmegaConf.to_container(config))
     trains = [key for key in values if not key.startswith(_FOR_TESTING) and not _is_unbuilt(key, values)]
     roots = [*_targets(values, trains), fidelity, *[accelerated] * config.fast]
-    training = _code(roots, "uie_lightning.metrics") | {f"the images of {data.source.name}": _images(data)}
+    training = code_of(roots, "uie_lightning.metrics") | {f"the images of {data.source.name}": _images(data)}
     for key in trains:
         if values[key] is not None and (key == "init_from" or key.endswith(".weights_file")):
             training[f"the weights in {values[key]}"] = _file(str(values[key]))
@@ -51,7 +51,7 @@ def identify(config: DictConfig, data: EnhancementDataModule, others: Mapping[st
         *map(get_object, measures),
         *_targets(values, values.keys() - set(trains)),
     ]
-    testing = _code(roots) | {f"the images of {name}": _images(other) for name, other in others.items()}
+    testing = code_of(roots) | {f"the images of {name}": _images(other) for name, other in others.items()}
     return {"training": training, "testing": {name: own for name, own in testing.items() if name not in training}}
 
 
@@ -76,7 +76,7 @@ def _targets(values: Mapping[str, Any], keys: Iterable[str]) -> list[object]:
     return targets
 
 
-def _code(roots: list[object], *ignored: str) -> dict[str, str]:
+def code_of(roots: list[object], *ignored: str) -> dict[str, str]:
     digests = source_digests(roots, ignored=_PLUMBING + ignored)
     return {f"the code of {name}": digest for name, digest in digests.items()}
 

@@ -1,5 +1,6 @@
 """What one job is asked to do. Hydra's config is checked and read here, once, before anything heavy is imported."""
 
+from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -44,8 +45,8 @@ class Job:
 
 def compose(command: str, *overrides: str, config_dir: str | Path | None = None) -> Job:
     """The job of a command line, for `train` or `evaluate` to run in this process."""
-    search = [] if config_dir is None else [f"hydra.searchpath=['file://{Path(config_dir).absolute().as_posix()}']"]
-    with _plain_errors(command, overrides), hydra.initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
+    search, arguments = _search_path(config_dir), [*overrides, f"--config-dir={config_dir or ''}"]
+    with _plain_errors(command, arguments), hydra.initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
         config = hydra.compose(command, [*search, *map(as_typed, overrides)], return_hydra_config=True)
         own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         return read_job(command, own, config.hydra, Path(config.hydra.run.dir).expanduser().absolute())
@@ -56,7 +57,7 @@ def read_job(command: str, config: DictConfig, launch: DictConfig, folder: Path)
     overrides, choices = list(map(Override.parse, launch.overrides.task)), dict(launch.runtime.choices)
     groups = {*choices, *(key for _, key, _ in overrides if f"{key.partition('@')[0]}@" in "".join(choices))}
     searched = [Override.parse(text) for text in launch.overrides.hydra if text.startswith("hydra.searchpath=")]
-    defaults = defaults_for(command, [*searched, *overrides], {*groups, "hydra.searchpath"})
+    defaults = defaults_for(command, [*searched, *overrides], groups)
     keys = {key for action, key, _ in overrides if key not in groups and action != "~"}
     check_overrides(config, defaults, keys, [group for group in choices if "/" not in group and "@" not in group])
     resolved = DictConfig(OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
@@ -84,8 +85,15 @@ def _plain_errors(command: str, arguments: Sequence[str]) -> Iterator[None]:
 def _known_keys(command: str, arguments: Sequence[str]) -> list[str]:
     """The config groups, and the settings that the command's choices from them bring."""
     groups = [folder.name for folder in CONFIG_FOLDER.iterdir() if folder.is_dir()]
-    first_of_sweep = [Override.parse(argument.split(",")[0]) for argument in arguments]
-    for choices in (first_of_sweep, []):
-        with suppress(HydraException), hydra.initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-            return [*groups, *flattened(OmegaConf.to_container(defaults_for(command, choices, groups)))]
+    parser = ArgumentParser(add_help=False)
+    parser.add_argument("--config-dir", "-cd")
+    options, overrides = parser.parse_known_args(arguments)
+    first_of_sweep = (override.split(",")[0] for override in overrides)
+    choices = map(Override.parse, [*_search_path(options.config_dir), *first_of_sweep])
+    with suppress(HydraException), hydra.initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
+        return [*groups, *flattened(OmegaConf.to_container(defaults_for(command, choices, groups)))]
     return groups
+
+
+def _search_path(folder: str | Path | None) -> list[str]:
+    return [f"hydra.searchpath=['file://{Path(folder).absolute().as_posix()}']"] if folder else []

@@ -21,7 +21,7 @@ _INCIDENTAL = re.compile(
 # Reports show these as columns, protocols or repeats of one method.
 _NOT_THE_METHOD = re.compile(
     r"(model|seed|checkpoint|weights|data)$|scores|(data@)?also_test|"
-    r"data\.(root|name|inputs|references|image_size|split|fold|test_|\w+_lists?$)"
+    r"data\.(source|root|name|inputs|references|image_size|split|fold|test_|\w+_lists?$)"
 )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from lightning import Trainer
 
 from uie_lightning.data.datamodule import EnhancementDataModule
+from uie_lightning.data.splits import stable_hash
 from uie_lightning.metrics.scoring import Scorer
 from uie_lightning.networks.cost import count_multiply_adds, count_parameters
 from uie_lightning.results.files import write_results
@@ -17,6 +18,7 @@ from uie_lightning.results.table import print_results
 from uie_lightning.results.testing import score_network
 from uie_lightning.runs.acceleration import fast_path_note
 from uie_lightning.runs.folder import relabel
+from uie_lightning.runs.identity import code_of
 from uie_lightning.runs.job import Job
 from uie_lightning.runs.launching import is_leader
 from uie_lightning.runs.provenance import provenance
@@ -81,7 +83,7 @@ def score_and_record(
         "subset": data.source.is_subset or selection.is_partial or batches < len(loader),
         "own_split": selection.own_split,
         "trained_on": model.split["dataset"] if model.split and model.trained_on else None,
-        "weights": model_digest(model),
+        "weights": _digest(model),
         "water": testing.water.get(place),
         "fast_path": fast_path_note(testing.fast, fault),
         **data.source.notes,
@@ -102,6 +104,11 @@ def score_and_record(
         details=recorded,
         metrics=scorer.metrics,
     )
+
+
+def _digest(model: StoredModel) -> str:
+    """Reports take results of one digest for one model, which the same weights under edited code are not."""
+    return f"{stable_hash(model_digest(model), code_of([type(model.network)])):016x}"
 
 
 def test_every_set(

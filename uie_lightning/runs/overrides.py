@@ -34,6 +34,8 @@ _TEXT_KEY = re.compile(
     r"checkpoint|weights|init_from|study|method|logger\.(project|entity)|hydra\.(run|sweep)\.dir|"
     r".*\.(root|name|inputs|references|unlabelled|\w+_list|params_dir|weights_file)"
 )
+# Whatever is added here with a `_target_` gets built.
+_OPEN_NODES = ("loss", "recipe.callbacks", "recipe.augment", "also_test", "scores.extra")
 _HYDRA_SYNTAX = re.compile(r"""null$|$|['"]|(choice|glob|range|shuffle|sort)\(""")
 
 
@@ -61,14 +63,15 @@ def as_typed(argument: str) -> str:
 
 def defaults_for(command: str, overrides: Iterable[Override], groups: Collection[str]) -> DictConfig:
     """The config that the overrides' choices from the groups give, before any single value is changed."""
-    return compose(command, [f"{action}{key}={value}" for action, key, value in overrides if key in groups])
+    kept = {*groups, "hydra.searchpath"}
+    return compose(command, [f"{action}{key}={value}" for action, key, value in overrides if key in kept])
 
 
 def check_overrides(config: DictConfig, defaults: DictConfig, keys: Collection[str], groups: Iterable[str]) -> None:
     """Values that nothing would read, or that the libraries would misread or fail on much later."""
     known = flattened(OmegaConf.to_container(defaults))
     for key in keys:
-        if not any(f"{name}.".startswith(f"{key}.") for name in known) and not _is_read(key, config):
+        if not any(f"{name}.".startswith(f"{key}.") for name in known) and not _is_read(key, config, known):
             raise UserError(f"nothing reads {key}; {_suggestion(key, [*groups, *known])}")
         if key not in _WHOLE_NUMBERS and key != "trainer.devices":
             usual, value = (OmegaConf.select(c, key, throw_on_resolution_failure=False) for c in (defaults, config))
@@ -84,13 +87,18 @@ def check_overrides(config: DictConfig, defaults: DictConfig, keys: Collection[s
         raise UserError(f"compile must be auto, true or false, not {config.compile}")
 
 
-def _is_read(key: str, config: DictConfig) -> bool:
+def _is_read(key: str, config: DictConfig, known: Iterable[str]) -> bool:
     """An added key is read as a constructor's argument, which then checks it, or by an interpolation."""
     values = flattened(OmegaConf.to_container(config))
-    built = ["trainer.", *(name.removesuffix("_target_") for name in values if name.endswith("._target_"))]
+    reached = (*_built(known), *(f"{node}." for node in _OPEN_NODES))
+    built = ["trainer.", *(node for node in _built(values) if node.startswith(reached))]
     if any(key.startswith(node) or node.startswith(f"{key}.") for node in built):
         return True
     return any(key in _interpolated(name, str(value)) for name, value in values.items())
+
+
+def _built(keys: Iterable[str]) -> list[str]:
+    return [key.removesuffix("_target_") for key in keys if key.endswith("._target_")]
 
 
 def _interpolated(key: str, value: str) -> list[str]:
@@ -122,6 +130,8 @@ def explain_override(error: HydraException, known_keys: Sequence[str]) -> str:
 
 def _suggestion(key: str, known: Sequence[str]) -> str:
     """A key with the same last part is the likeliest: `lr` for `optim.lr`."""
+    if key.count(".") > 1 and (node := difflib.get_close_matches(".".join(key.split(".")[:2]), _OPEN_NODES, 1, 0.85)):
+        known = [f"{node[0]}.{key.split('.', 2)[2]}"]
     same_end = sorted((name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]), key=len)
     alike = list(dict.fromkeys(same_end + difflib.get_close_matches(key, known, 3)))[:3]
     return f"did you mean {' or '.join(alike)}?" if alike else "--cfg job lists the settings"
