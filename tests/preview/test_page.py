@@ -151,8 +151,9 @@ def test_a_narrow_touch_screen_zooms_to_the_pixels_of_the_file(open_page, dive, 
     page.tap("#tile-0")
     settle(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    page.tap("#zoom")
     expect(page.locator("#after .detail")).to_be_visible()
+    page.tap("#zoom")
+    expect(page.locator("#before .detail")).to_have_attribute("width", "390")
     crop = canvas(page, "#before .detail")
     top, left = (np.array(photo.shape[:2]) - crop.shape[:2]) // 2
     assert crop.shape[1] == 390 and np.array_equal(crop, photo[top : top + len(crop), left : left + 390])
@@ -221,3 +222,5 @@ def test_a_large_folder_fills_in_as_it_is_scrolled(open_page, dive):
     page.mouse.wheel(0, 100_000)
     expect(page.locator("#tile-302.loaded")).to_be_in_viewport()
     assert page.locator(".tile").count() < 40
+    page.keyboard.press("Home")
+    expect(page.locator("#tile-0.loaded")).to_be_in_viewport()

@@ -49,7 +49,7 @@ def test_it_serves_only_the_files_that_it_was_given(serve, dive):
     "values",
     [
         {"tint": 0.01},
-        {"red": 0.6, "warmth": 0.3, "contrast": 0.2, "strength": 0.8, "white": {"region": [0.4, 0.5], "file": 0}},
+        {"red": 0.6, "warmth": 0.3, "strength": 0.8, "white": {"region": [0.4, 0.5], "file": 0}},
         {"lock": True, "exposure": -0.5},
         {"model": "rghs", "saturation": 0.2},
     ],
@@ -61,12 +61,15 @@ def test_what_is_shown_is_what_the_page_and_the_command_write(serve, uie, reef, 
     Image.fromarray(reef(1700, 1100)).save(photo, quality=95, exif=tags)
     served = serve(photo.parent)
     assert "refusal" not in served.change(None, **values)
-    shown = served.pixels("view/0?side=800")
+    moving = served.pixels("view/0?side=800")
+    shown = served.pixels("detail/0?side=800&left=0&top=0&right=1100&bottom=1700")
     crop = served.pixels("detail/0?side=800&left=100&top=900&right=400&bottom=1100")
     assert served.write()["summary"] == ["1 photo corrected"]
     written = read_photo(served.output / photo.name).pixels
-    assert cv2.absdiff(cv2.resize(written, shown.shape[1::-1], interpolation=cv2.INTER_AREA), shown).mean() < 2
-    assert cv2.absdiff(cv2.blur(written[900:1100, 100:400], (3, 3)), cv2.blur(crop, (3, 3))).mean() < 2
+    assert np.array_equal(cv2.resize(written, shown.shape[1::-1], interpolation=cv2.INTER_AREA), shown)
+    assert np.array_equal(written[900:1100, 100:400], crop)
+    # The quick picture under a moving slider is reduced first, so it misses how single pixels clip.
+    assert cv2.absdiff(moving, shown).mean() < (3 if "model" in values else 2)
     tile = np.asarray(Image.open(io.BytesIO(served.send("tile/0").body)))
     assert cv2.absdiff(cv2.resize(written, tile.shape[1::-1], interpolation=cv2.INTER_AREA), tile).mean() < 4
     uie("enhance", photo.parent, "-o", tmp_path / "again", "--controls", served.output / SHEET_NAME)

@@ -37,6 +37,7 @@ const [stage, scroller, slider] = ["stage", "scroller", "exposure"].map((id) => 
 const isFilled = () => !document.querySelector(".tile:not(.loaded)");
 """
 # From each move of the slider to the frame that shows it. Every move is also saved, as a key press is.
+# The longer pauses let the full-size pass begin, so that the next moves compete with it.
 _SLIDE = """
 await until(() => stage.ariaBusy === "false" && isFilled());
 const times = [];
@@ -47,7 +48,7 @@ for (let move = 1; move <= given; move++) {
   await until(() => stage.ariaBusy === "false");
   await new Promise(setTimeout);
   times.push(performance.now() - start);
-  await new Promise((resolve) => setTimeout(resolve, 100));
+  await new Promise((resolve) => setTimeout(resolve, move % 5 ? 100 : 450));
 }
 return times;
 """

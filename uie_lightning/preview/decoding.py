@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from uie_lightning.enhance.pixels import limit_size
 from uie_lightning.enhance.plan import is_clip
 from uie_lightning.media.photo import turn_upright
 from uie_lightning.media.photo_reader import photo_from_pillow, read_photo
@@ -20,11 +20,13 @@ class Decoded:
     """Upright sRGB at the file's own depth, since correcting a dark RAW file from 8 bits would show bands."""
     full_size: tuple[int, ...]
     duration: float | None = None
+    jpeg_orientation: int | None = None
+    """How it is stored, if it is a JPEG."""
 
 
 def decode(path: Path, side: int | None, seconds: float | None, *, rough: bool = False) -> Decoded:
     """At most `side` pixels long, or whole. Of a clip, the frame at `seconds`, or else the middle one."""
-    duration, profile = None, None
+    duration, profile, orientation = None, None, None
     if is_clip(path):
         from uie_lightning.media.video_reader import frame_at, open_clip  # Photos start sooner without PyAV.
 
@@ -36,7 +38,16 @@ def decode(path: Path, side: int | None, seconds: float | None, *, rough: bool =
     else:
         photo = read_photo(path)
         pixels, profile = photo.pixels, photo.profile
-    return Decoded(to_srgb(limit_size(pixels, side) if side else pixels, profile), pixels.shape[1::-1], duration)
+        orientation = photo.orientation if photo.format == "JPEG" else None
+    full_size = pixels.shape[1::-1]
+    return Decoded(to_srgb(reduce(pixels, side) if side else pixels, profile), full_size, duration, orientation)
+
+
+def reduce(pixels: np.ndarray, side: int) -> np.ndarray:
+    """In one step. The faster halving that makes a network's thumbnail would soften what is to be looked at."""
+    scale = min(1, side / max(pixels.shape[:2]))
+    size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
+    return pixels if scale == 1 else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
 def _reduced_jpeg(path: Path, side: int) -> Decoded | None:
@@ -49,6 +60,6 @@ def _reduced_jpeg(path: Path, side: int) -> Decoded | None:
         image.draft(None, (max(1, size[0] * side // max(size)), max(1, size[1] * side // max(size))))
         if image.size != size:
             photo = photo_from_pillow(image)
-            pixels = to_srgb(turn_upright(limit_size(photo.pixels, side), orientation), photo.profile)
+            pixels = to_srgb(turn_upright(reduce(photo.pixels, side), orientation), photo.profile)
             return Decoded(pixels, size[::-1] if orientation in (5, 6, 7, 8) else size)
     return None

@@ -1,20 +1,24 @@
 """The pictures that the page shows, from caches of a fixed size."""
 
+import io
 import json
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 
 from uie_lightning.enhance.correctors import TwoStepCorrector
 from uie_lightning.enhance.ledger import stamp
-from uie_lightning.enhance.looks import Looks
-from uie_lightning.enhance.pixels import blend, limit_size
+from uie_lightning.enhance.looks import Look, Looks
+from uie_lightning.enhance.pixels import blend
 from uie_lightning.enhance.plan import Job, check_file
 from uie_lightning.errors import UserError
-from uie_lightning.media.photo import to_8_bit
-from uie_lightning.preview.decoding import Decoded, decode
+from uie_lightning.media.jpeg import write_jpeg
+from uie_lightning.media.photo import Photo, to_8_bit, turn_as_stored, turn_upright
+from uie_lightning.media.photo_writer import DEFAULT_QUALITY
+from uie_lightning.preview.decoding import Decoded, decode, reduce
 
 TILE_SIDE, LARGEST_VIEW = 400, 2400
 _KEPT_TILES, _KEPT_VIEWS = 256, 4
@@ -39,25 +43,26 @@ class Pictures:
         return to_8_bit(self._correct(picture, job, looks, _estimate_afresh)), picture
 
     def view(self, job: Job, looks: Looks | None, side: int, seconds: float | None) -> tuple[np.ndarray, Decoded]:
+        """Reduced and then corrected, which is fast enough for a slider."""
         picture = self._views(job, side, seconds)
         return to_8_bit(self._correct(picture, job, looks, self._estimate) if looks else picture.pixels), picture
 
     def detail(
         self, job: Job, looks: Looks | None, side: int, seconds: float | None, region: Region
     ) -> tuple[np.ndarray, Decoded]:
-        """A model corrects a crop differently, so the whole is corrected and then cropped."""
+        """Corrected whole, as the written file is, and only then cropped and reduced."""
         picture = self._wholes(job, None, seconds)
         pixels = picture.pixels
         if looks:
             key = picture, json.dumps(looks.identity(job.name))
             if self._corrected_whole is None or self._corrected_whole[0] != key:
                 self._corrected_whole = None
-                self._corrected_whole = key, looks.of(job.name).correct(pixels)
+                self._corrected_whole = key, _as_written(picture, looks.of(job.name))
             pixels = self._corrected_whole[1]
         left, top, right, bottom = region
         if not (crop := pixels[top:bottom, left:right]).size:
             raise UserError("that part lies outside the picture")
-        return to_8_bit(limit_size(crop, side)), picture
+        return to_8_bit(reduce(crop, side)), picture
 
     @staticmethod
     def _correct(
@@ -69,6 +74,15 @@ class Pictures:
             return look.correct(picture.pixels)
         # The controls do not change the coefficients, so a slider does not run the network again.
         return blend(picture.pixels, look.corrector.apply(picture.pixels, estimate(model, picture)), look.strength)
+
+
+def _as_written(picture: Decoded, look: Look) -> np.ndarray:
+    """With what a JPEG's compression changes. At strength 0 the file is copied instead."""
+    pixels, orientation, file = look.correct(picture.pixels), picture.jpeg_orientation, io.BytesIO()
+    if orientation is None or not look.strength:
+        return pixels
+    write_jpeg(turn_as_stored(pixels, orientation), Photo(pixels=pixels, format="JPEG"), file, DEFAULT_QUALITY)
+    return turn_upright(imagecodecs.jpeg8_decode(file.getbuffer()), orientation)
 
 
 def _estimate_afresh(model: TwoStepCorrector, picture: Decoded) -> np.ndarray:

@@ -103,7 +103,7 @@ class Routes:
                 pixels, picture = self._pictures.detail(job, looks, side, seconds, region)
             else:
                 pixels, picture = self._pictures.view(job, looks, side, seconds)
-            body = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).tobytes()
+            body = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).ravel().data
             return _picture_response(body, "application/octet-stream", pixels, picture)
 
         return await self._in_thread(kind, work, job)
@@ -179,6 +179,8 @@ class Routes:
         return await self._in_thread("errands", work)
 
 
-def _picture_response(body: bytes, content_type: str, pixels: np.ndarray, picture: Decoded) -> web.Response:
+def _picture_response(
+    body: bytes | memoryview, content_type: str, pixels: np.ndarray, picture: Decoded
+) -> web.Response:
     about: dict[str, Any] = {"size": pixels.shape[1::-1], "fullSize": picture.full_size, "duration": picture.duration}
     return web.Response(body=body, content_type=content_type, headers={"X-Picture": json.dumps(about)})

@@ -6,6 +6,8 @@ import { open, savedLook, select, state, update, watch } from "./state.js";
 
 // A browser makes six requests at once, and the open picture needs some of them.
 const MOST_REQUESTS = 3;
+// Scrolling keeps a core for itself.
+const REQUESTS_WHILE_SCROLLING = clamp(navigator.hardwareConcurrency - 1, 1, MOST_REQUESTS);
 const CAPTION = 26;
 const PADDING = 6;
 
@@ -14,6 +16,7 @@ const grid = $("grid");
 const tiles = new Map();
 let layout = { columns: 1, width: 0, height: 1 };
 let requests = 0;
+let scrolling = false;
 let anchor = 0;
 let shown = {};
 
@@ -82,7 +85,7 @@ function decorate({ element }, file) {
 
 function loadNext() {
   for (const file of [...filesInView(0), ...tiles.keys()]) {
-    if (requests >= MOST_REQUESTS) return;
+    if (requests >= (scrolling ? REQUESTS_WHILE_SCROLLING : MOST_REQUESTS)) return;
     const tile = tiles.get(file);
     const look = JSON.stringify(savedLook(file));
     if (tile && !tile.request && tile.look !== look) load(tile, file, look);
@@ -145,6 +148,7 @@ grid.addEventListener("keydown", (event) => {
     const file = clamp(state.current + step, 0, state.files.length - 1);
     if (event.shiftKey) selectUpTo(file);
     else update({ current: (anchor = file) });
+    reveal(file);
   } else if (event.key === "Enter") open(state.current);
   else if (event.key === " ") toggle(state.current);
   else if (event.key === "a" && (event.ctrlKey || event.metaKey)) selectAll();
@@ -154,7 +158,17 @@ grid.addEventListener("keydown", (event) => {
 
 $("select-all").onclick = selectAll;
 $("select-none").onclick = () => select(new Set());
-scroller.addEventListener("scroll", fill, { passive: true });
+
+const comeToRest = debounced(() => {
+  scrolling = false;
+  loadNext();
+}, 100);
+
+scroller.onscroll = () => {
+  scrolling = true;
+  fill();
+  comeToRest();
+};
 new ResizeObserver(measure).observe(scroller);
 
 // The open picture comes first, so its neighbours wait until the sliders rest.

@@ -1,4 +1,5 @@
-// Fetching and painting the open picture. One request is under way at a time, and the next asks for the latest state.
+// Fetching and painting the open picture. The view is quick, and follows a slider. Once that rests, the detail covers it
+// with the pixels that would be written. Each has one request under way at most, and the next asks for the latest state.
 
 import { $, clamp, debounced, fineClock } from "./dom.js";
 import { drawHistogram, withMarks } from "./levels.js";
@@ -6,16 +7,25 @@ import { getPixels } from "./server.js";
 import { handlers, setDetailRegion, setPictureSize, viewSide, zoomedRegion } from "./stage.js";
 import { change, close, lookOf, open, state, update, watch } from "./state.js";
 
+// A larger photo takes seconds and gigabytes, so it waits to be zoomed into.
+const MOST_PIXELS_UNASKED = 65e6;
+
 const stage = $("stage");
-// For the whole picture and for the part that is zoomed into: what is on the screen, and whether more is on its way.
 const view = { kind: "view", busy: false };
 const detail = { kind: "detail", busy: false };
 const times = new Map();
 let marked = false;
 
+function wholeRegion() {
+  const [right, bottom] = view.fullSize ?? [];
+  const rests = view.file === state.current && !Object.keys(state.draft.values).length;
+  const suits = !state.files[state.current].clip && right * bottom <= MOST_PIXELS_UNASKED;
+  return rests && suits ? { left: 0, top: 0, right, bottom, side: viewSide() } : null;
+}
+
 function wish(part) {
   const file = state.current;
-  const where = part === view ? { side: viewSide() } : zoomedRegion();
+  const where = part === view ? { side: viewSide() } : (zoomedRegion() ?? wholeRegion());
   if (!state.viewing || !where) return null;
   const [look, seconds] = [lookOf(file), times.get(file) ?? null];
   return {
@@ -37,27 +47,35 @@ function paint(layer, part, image) {
   canvas.getContext("2d").putImageData(layer === "after" && marked ? withMarks(image) : image, 0, 0);
 }
 
-async function refresh(part, show) {
-  if (part.busy) return;
+// Tells whether it asked for anything, in which case the state may have moved on meanwhile.
+async function fetchAndShow(part, show) {
+  const wanted = wish(part);
+  if (part.busy || isMet(part, wanted)) return false;
+  const { file, frame, sliders, frameKey, lookKey } = wanted;
   part.busy = true;
-  for (let wanted; !isMet(part, (wanted = wish(part))); ) {
-    stage.ariaBusy = true;
-    const { file, frame, sliders, frameKey, lookKey } = wanted;
-    const [after, before] = await Promise.all([
-      getPixels(part.kind, file, { ...frame, ...sliders }),
-      frameKey === part.beforeKey ? {} : getPixels(part.kind, file, { ...frame, before: 1 }),
-    ]);
-    if (file !== state.current) continue;
-    Object.assign(part, { file, frameKey, lookKey, image: after.image });
-    if (before.image) {
-      paint("before", part, before.image);
-      part.beforeKey = frameKey;
-    }
-    if (after.image) paint("after", part, after.image);
-    show(after, wanted);
-  }
+  stage.ariaBusy = view.busy;
+  const [after, before] = await Promise.all([
+    getPixels(part.kind, file, { ...frame, ...sliders }),
+    frameKey === part.beforeKey ? {} : getPixels(part.kind, file, { ...frame, before: 1 }),
+  ]);
   part.busy = false;
-  stage.ariaBusy = view.busy || detail.busy;
+  stage.ariaBusy = view.busy;
+  if (file !== state.current) return true;
+  Object.assign(part, { file, frameKey, lookKey, image: after.image, fullSize: after.fullSize });
+  if (before.image) {
+    paint("before", part, before.image);
+    part.beforeKey = frameKey;
+  }
+  if (after.image) paint("after", part, after.image);
+  show(after, wanted);
+  return true;
+}
+
+const refreshDetailSoon = debounced(async () => (await fetchAndShow(detail, showDetail)) && refreshDetailSoon(), 300);
+
+async function refresh() {
+  refreshDetailSoon();
+  if (await fetchAndShow(view, showView)) refresh();
 }
 
 function showView({ image, fullSize, duration, refusal }, { frame, lookKey }) {
@@ -75,7 +93,6 @@ function showView({ image, fullSize, duration, refusal }, { frame, lookKey }) {
     Object.assign($("scrubber"), { max: duration, value: times.get(state.current) ?? seconds });
     $("time").textContent = `${fineClock(seconds)} / ${fineClock(duration)}`;
   }
-  refreshDetailSoon();
 }
 
 function hideDetail() {
@@ -84,16 +101,14 @@ function hideDetail() {
 }
 
 function showDetail({ image }, { frame, lookKey }) {
-  setDetailRegion(image && lookKey === wish(view)?.lookKey ? frame : null);
+  if (lookKey !== wish(view)?.lookKey) hideDetail();
+  else {
+    setDetailRegion(image ? frame : null);
+    if (image && !zoomedRegion()) drawHistogram(image);
+  }
 }
 
-const refreshDetailSoon = debounced(() => refresh(detail, showDetail), 150);
-
-handlers.moved = () => {
-  if (!zoomedRegion()) hideDetail();
-  refresh(view, showView);
-  refreshDetailSoon();
-};
+handlers.moved = refresh;
 
 handlers.picked = (region) => {
   update({ picking: false });
@@ -108,7 +123,7 @@ $("back").onclick = close;
 $("marks").onclick = () => update({ marks: !state.marks });
 $("scrubber").oninput = () => {
   times.set(state.current, $("scrubber").valueAsNumber);
-  refresh(view, showView);
+  refresh();
 };
 
 watch(() => {
@@ -123,5 +138,5 @@ watch(() => {
     marked = marks;
     for (const part of [view, detail]) if (part.image) paint("after", part, part.image);
   }
-  refresh(view, showView);
+  refresh();
 });
