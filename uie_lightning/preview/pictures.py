@@ -82,7 +82,7 @@ def _as_written(picture: Decoded, look: Look) -> np.ndarray:
     if orientation is None or not look.strength:
         return pixels
     write_jpeg(turn_as_stored(pixels, orientation), Photo(pixels=pixels, format="JPEG"), file, DEFAULT_QUALITY)
-    return turn_upright(imagecodecs.jpeg8_decode(file.getbuffer()), orientation)
+    return turn_upright(imagecodecs.jpeg8_decode(file.getvalue()), orientation)
 
 
 def _estimate_afresh(model: TwoStepCorrector, picture: Decoded) -> np.ndarray:

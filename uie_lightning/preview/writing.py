@@ -19,7 +19,7 @@ class Writing:
     def __init__(self, dive: Dive, looks: Looks, scope: Scope) -> None:
         self._jobs = dive.jobs if scope is None else scope
         self._places = {job: place for place, job in enumerate(dive.tiles)}
-        self._files = scope and [self._places[job] for job in scope]
+        self._files = None if scope is None else [self._places[job] for job in scope]
         self._outcomes: list[Outcome] = []
         self._notes: list[str] = []
         self._clip: dict[str, Any] | None = None

@@ -14,7 +14,7 @@ const kinds = [[state.files.length - clips, "photo"], [clips, "clip"]].filter(([
 document.title = `${state.title} · uie preview`;
 $("title").textContent = state.title;
 $("count").textContent = kinds.map((kind) => count(...kind)).join(", ");
-$("destination").textContent = `Adjustments are saved as you go, in ${state.output}. Your originals are never changed.`;
+$("destination").textContent = `Saved as you go, in the folder “${state.output}”. Your originals are never changed.`;
 $("undo").onclick = () => send("undo");
 $("redo").onclick = () => send("redo");
 
