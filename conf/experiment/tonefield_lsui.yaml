@@ -1,19 +1,10 @@
 # @package _global_
-# The shipped tonefield-lsui, tested on scenes that it has not seen.
+# The shipped tonefield-lsui.
 defaults:
-  - override /model: tonefield
-  - override /data: lsui
+  - override /model: tonefield_detail
+  - override /data: lsui_test400
 
 study: tonefield
 
-recipe:
-  epochs: 90
-
-optim:
-  optimizer:
-    weight_decay: 0.25
-
 data:
-  split: scene
-  test_share: 0.2
-  val_share: 0 # the schedule ends at rest, so the last weights are kept
+  val_share: 0.03

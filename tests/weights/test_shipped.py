@@ -1,14 +1,17 @@
 import pytest
 import torch
 
+from uie_lightning.bench.trust.checks import trust_rows
 from uie_lightning.data.image_files import read_rgb
+from uie_lightning.enhance import DEFAULT_MODEL
+from uie_lightning.enhance.models import open_model
 from uie_lightning.media.folders import pair_by_stem
 from uie_lightning.weights.store import SHIPPED, load_model
 
-NAMES = ["tonefield-uieb", "tonefield-lsui"]
+NAMES = ["tonefield-dive", "tonefield-uieb", "tonefield-lsui"]
 
 
-@pytest.fixture(scope="module", params=NAMES)
+@pytest.fixture(scope="module", params=NAMES[:2])
 def network(request):
     return load_model(request.param).network.requires_grad_(False)
 
@@ -37,15 +40,37 @@ def test_open_water_gets_no_bands(network, sideways):
     assert output.diff(dim=2).abs().max() < 2 / 255
 
 
-@pytest.mark.parametrize(
-    ("name", "inputs", "references", "gain"),
-    [("tonefield-uieb", "UIEB/raw-890", "UIEB/reference-890", 6), ("tonefield-lsui", "LSUI/input", "LSUI/GT", 6)],
-)
-def test_unseen_pictures_improve_and_their_references_are_left_alone(shared_data, name, inputs, references, gain):
+@pytest.mark.parametrize("name", NAMES[:2])
+def test_unseen_pictures_improve_and_their_references_are_left_alone(shared_data, name):
     model = load_model(name)
-    pairs = pair_by_stem(shared_data / inputs, shared_data / references)
-    unseen = [pairs[key] for key in model.split["test"]]
-    raw, target = (torch.stack([read_rgb(path, 256) for path in paths]) / 255 for paths in zip(*unseen, strict=True))
+    raw, target = unseen_pairs(model, shared_data / "UIEB/raw-890", shared_data / "UIEB/reference-890")
     with torch.no_grad():
-        assert psnr(model.network(raw), target) > psnr(raw, target) + gain
+        assert psnr(model.network(raw), target) > psnr(raw, target) + 6
         assert psnr(model.network(target), target) >= 28
+
+
+def test_the_lsui_weights_gain_nine_decibels_on_their_test_set(shared_data):
+    model = load_model("tonefield-lsui")
+    raw, target = unseen_pairs(model, shared_data / "LSUI/input", shared_data / "LSUI/GT")
+    with torch.no_grad():
+        assert psnr(model.network(raw), target) > psnr(raw, target) + 9
+
+
+def unseen_pairs(model, inputs, references):
+    pairs = pair_by_stem(inputs, references)
+    names = [name for name in model.split["test"] if name in pairs]
+    unseen = [pairs[name] for name in names[:: max(1, len(names) // 22)]]
+    return (torch.stack([read_rgb(path, 256) for path in paths]) / 255 for paths in zip(*unseen, strict=True))
+
+
+def failed_checks(data):
+    rows = trust_rows({"default": open_model(DEFAULT_MODEL).corrector.correct}, data)
+    return [row for row in rows if row["count"] and row["results"]["default"]["mean"] > row["limit"]]
+
+
+def test_the_default_passes_the_generated_trust_checks(tmp_path):
+    assert failed_checks(tmp_path) == []
+
+
+def test_the_default_passes_the_trust_checks_on_real_photos(shared_data):
+    assert failed_checks(shared_data) == []

@@ -16,6 +16,7 @@ from uie_lightning.cli.preview import preview
 from uie_lightning.cli.report import report
 from uie_lightning.cli.score import score
 from uie_lightning.cli.synthesize import synthesize
+from uie_lightning.cli.trust import trust
 from uie_lightning.errors import INTERRUPTED, explain
 
 app = typer.Typer(
@@ -24,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (enhance, preview, export, score, report, figure, audit, synthesize):
+for command in (enhance, preview, export, score, report, figure, audit, synthesize, trust):
     app.command()(command)
 app.add_typer(bench, name="bench")
 

@@ -13,6 +13,8 @@ _MODULES = {
     "PUGAN": "baselines.pugan",
     "RGHS": "classical.rghs",
     "ToneField": "tonefield.network",
+    "ToneFieldDetail": "tonefield.detail",
+    "ToneFieldDive": "tonefield.dive",
     "UDCP": "classical.udcp",
     "UGAN": "baselines.ugan",
     "UShapeTransformer": "baselines.ushape",

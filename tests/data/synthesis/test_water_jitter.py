@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from uie_lightning.data.synthesis.water_jitter import WaterJitter
+from uie_lightning.data.synthesis.water_jitter import DiveJitter, WaterJitter
 
 NONE = dict.fromkeys(["balanced", "filtered", "swapped", "dark", "open_water", "no_red"], 0.0)
 TARGETS = torch.rand(2, 3, 8, 8, generator=torch.Generator().manual_seed(0))
@@ -50,3 +50,18 @@ def test_losing_red_keeps_green_and_blue():
 def test_shares_above_one_are_refused():
     with pytest.raises(ValueError, match="at most 1"):
         jitter(dark=0.6, balanced=0.6)
+
+
+def test_exposure_leaves_a_corrected_target_and_takes_a_kept_one_along():
+    torch.manual_seed(1)
+    inputs, targets = DiveJitter(boards=0)(torch.stack([INPUTS[0], TARGETS[1]]), TARGETS)
+    assert not torch.allclose(inputs[0], INPUTS[0]) and torch.equal(targets[0], TARGETS[0])
+    assert not torch.allclose(inputs[1], TARGETS[1]) and torch.equal(inputs[1], targets[1])
+
+
+def test_a_board_has_the_waters_cast_and_a_white_target_in_thumbnail_and_sample():
+    water = torch.tensor([0.1, 0.4, 0.5]).view(1, 3, 1, 1).repeat(1, 1, 64, 80)
+    inputs, targets = DiveJitter(exposure=1, boards=1)(water, torch.full_like(water, 0.5))
+    board = targets[0].amin(0) >= 0.8
+    assert board[:, :64].any() and board[:, 64:].any()
+    assert torch.equal(board, inputs[0, 1] > 0.4) and (inputs[0, 0] < inputs[0, 1]).all()

@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor
 
+_DARK_TARGET = 0.27
+_MOST_BOARDS = 3
+
 
 class WaterJitter:
     """Replaces a share of a batch's pairs with each of six kinds. None moves a pixel.
@@ -69,3 +72,47 @@ def _ramp(image: Tensor) -> Tensor:
 def _without_red(image: Tensor, amount: float) -> Tensor:
     red, green, blue = image
     return torch.stack([(amount * (red / 2 - 0.6 * (green - green.mean()))).clamp(0, 1), green, blue])
+
+
+class DiveJitter:
+    """Varies exposure, and stands white boards in some of the pictures that have lost their red.
+
+    `exposure` is the most by which an input is scaled either way. Its target stays, so the answer must too, unless
+    the pair is dark or to be left alone. The `water` jitter acts only on the other pairs.
+    """
+
+    def __init__(self, *, exposure: float = 1.3, boards: float = 0.4, water: WaterJitter | None = None) -> None:
+        self.exposure, self.boards, self.water = exposure, boards, water
+
+    def __call__(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        means, target_means = inputs.mean((2, 3)), targets.mean((2, 3))
+        is_kept = ((means - target_means).abs().amax(1) < 1e-4) | (target_means.mean(1) < _DARK_TARGET)
+        if self.water is not None and not is_kept.all():
+            inputs, targets = inputs.clone(), targets.clone()
+            inputs[~is_kept], targets[~is_kept] = self.water(inputs[~is_kept], targets[~is_kept])
+        factors = self.exposure ** (torch.rand_like(means[:, 0]) - torch.rand_like(means[:, 0]))
+        inputs = (inputs * factors.view(-1, 1, 1, 1)).clamp(0, 1)
+        targets = (targets * factors.where(is_kept, 1).view(-1, 1, 1, 1)).clamp(0, 1)
+        has_lost_red = ~is_kept & (means[:, 0] < 0.5 * means[:, 1])
+        for index in (has_lost_red & (torch.rand_like(factors) < self.boards)).nonzero()[:, 0].tolist():
+            for _ in range(int(torch.randint(1, _MOST_BOARDS + 1, ()))):
+                _stand_board(inputs[index], targets[index])
+        return inputs, targets
+
+
+def _stand_board(image: Tensor, target: Tensor) -> None:
+    """A board is brighter than the floor around it, in the same light. Works in place on a thumbnail and its sample."""
+    side = image.shape[1]
+    down, across, tall, wide, gain, red, blue = torch.rand(7).tolist()
+    tall, wide = 2 + int(tall**2 * side / 8), 2 + int(tall * wide * side / 8)
+    top, left = int((0.2 + 0.8 * down) * (side - tall)), int(across * (side - wide))
+    floor = (
+        image[:, side // 2 :, :side].mean((1, 2)).lerp(image[:, top : top + tall, left : left + wide].mean((1, 2)), 0.8)
+    )
+    gain = 1.2 + 0.7 * gain
+    # Sand is yellower than a board, and a camera's colour matrix can leave a bright cyan with no red at all.
+    board = (floor * floor.new_tensor([gain * 1.5 * red, gain, gain * (1 + 0.15 * blue)])).clamp(0, 1)
+    white = min(0.97, max(0.8, gain * float(target[:, side // 2 :].mean())))
+    sampled = side + (left + wide // 2) * (image.shape[2] - side) // side
+    for columns in (slice(left, left + wide), slice(sampled, sampled + 1)):
+        image[:, top : top + tall, columns], target[:, top : top + tall, columns] = board[:, None, None], white

@@ -14,20 +14,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from uie_lightning.networks.contract import ImageNetwork
+from uie_lightning.networks.tonefield.thumbnails import STATISTICS, THUMBNAIL, ends, shrink, statistics
 
-_THUMBNAIL = 64
-_FIELD = 16
+FIELD = 16
 _KNOTS = 17
 _WAVES = 4
-_QUANTILES = (0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98)
-# The darkest and the brightest 0.3 % of the thumbnail mark the ends of a channel's range.
-_END_PIXELS = 12
 # Added to a channel's range in quadrature, so the stretch cannot blow up a channel that holds only noise.
 _LEAST_RANGE = 0.1
-# The correction fades out as the widest channel's range falls from the second of these to the first.
-_BLANK_RANGE, _USEFUL_RANGE = 0.03, 0.15
-_CELL_FEATURES = 12
-_STATISTICS = 3 * (2 * len(_QUANTILES) + 4)
+# The correction fades out as the widest channel's range falls from the network's `useful_range` to this.
+_BLANK_RANGE = 0.03
 # Mix, stretch, equalisation, waves, second matrix, gate.
 _CONTROLS = (9, 6, 4, 3 * _WAVES, 9, 1)
 # Gain and offset of each channel, shared gain, local contrast.
@@ -51,7 +46,9 @@ class Correction(NamedTuple):
 
 
 class ToneField(ImageNetwork):
-    thumbnail_size = _THUMBNAIL
+    thumbnail_size = THUMBNAIL
+    useful_range = 0.15
+    cell_features = 12
     identity: Tensor
     knots: Tensor
     waves: Tensor
@@ -63,19 +60,19 @@ class ToneField(ImageNetwork):
         super().__init__()
         self.most_brightening = most_brightening
         self.encoder = nn.Sequential(
-            nn.Conv2d(_CELL_FEATURES, width, 1),
+            nn.Conv2d(self.cell_features, width, 1),
             nn.SiLU(),
             _convolution(width, width, stride=2),
             _convolution(width, 2 * width, stride=2),
         )
         self.summary = nn.Sequential(
-            nn.Linear(_STATISTICS + 2 * width, hidden),
+            nn.Linear(STATISTICS + 2 * width, hidden),
             nn.SiLU(),
             nn.Dropout(dropout),
             nn.Linear(hidden, hidden),
             nn.SiLU(),
         )
-        self.embedding = nn.Conv2d(_CELL_FEATURES, width, 1)
+        self.embedding = nn.Conv2d(self.cell_features, width, 1)
         self.modulation = nn.Linear(hidden, 2 * width)
         self.reduction = _convolution(width, width, stride=2)
         self.context = _convolution(width, width)
@@ -92,48 +89,27 @@ class ToneField(ImageNetwork):
         self.register_buffer("waves", torch.sin(math.pi * orders * knots) / orders, persistent=False)
 
     def head_parameters(self) -> list[nn.Parameter]:
-        return [
-            weight for head in (self.tone_head, self.field_head, self.field_level_head) for weight in head.parameters()
-        ]
+        return [weight for name, weight in self.named_parameters() if "_head." in name]
 
     def enhance(self, images: Tensor) -> Tensor:
         return self.apply_field(images, self.predict(self.thumbnail(images)))
 
     @staticmethod
     def thumbnail(images: Tensor) -> Tensor:
-        """Average over areas. Adaptive pooling would count border pixels twice, and has no free-size ONNX form."""
-        return _area_weights(images, images.shape[-2]) @ images @ _area_weights(images, images.shape[-1]).T
+        return shrink(images)
 
     def predict(self, thumbnail: Tensor) -> Tensor:
         """One row of coefficients for each thumbnail. A weighted mean of rows is a valid correction too."""
-        low, high = _ends(thumbnail.flatten(2))
-        floor, span = low[..., None], (high - low + 0.05)[..., None]
-        cells = functional.avg_pool2d(thumbnail, _THUMBNAIL // _FIELD)
-        variance = functional.avg_pool2d(thumbnail.square(), _THUMBNAIL // _FIELD) - cells.square()
-        texture = (variance.clamp_min(0) + 1e-5).sqrt() / span
-
-        scene = self.encoder(_cell_features(cells, (cells - floor) / span, texture)).mean((2, 3))
-        summary = self.summary(torch.cat([_statistics(thumbnail, low, high), 2 * scene], dim=1))
-        mix, placement, equalisation, waves, colour, gate = (self.tone_head(summary) / 4).split(_CONTROLS, dim=1)
-
-        stretch = self._stretch(thumbnail, mix, placement)
-        stretched = _apply_stretch(thumbnail[..., ::2, ::2], stretch)
-        curves = self._curves(stretched.detach(), equalisation, waves)
-        colour = self.identity[:, :3] + 0.3 * colour.reshape(-1, 3, 3)
-        toned = functional.avg_pool2d(_apply_tone(stretched, curves, colour), 2)
-        field = self._field(_cell_features(cells, toned, texture), toned, summary)
-
-        # The gate lets the network leave a picture alone without having to undo the stretch.
-        content = ((high - low).amax(1) - _BLANK_RANGE) / (_USEFUL_RANGE - _BLANK_RANGE)
-        share = torch.sigmoid(3 + 8 * gate) * content.clamp(0, 1)
+        low, high = ends(thumbnail.flatten(2))
+        correction, gate, _ = self._propose(thumbnail, low, high)
+        share = gate * self._content(low, high)
         if self.most_brightening is not None and not self.training:
-            share = share.minimum(_share_within_brightening(self.most_brightening, cells, toned, field))
-        unchanged = self._unchanged()
-        return unchanged + share * (Correction(stretch, curves, colour, field).pack() - unchanged)
+            share = share.minimum(_share_within_brightening(self.most_brightening, thumbnail, correction))
+        return self._blended(correction, share)
 
     @staticmethod
     def unpack(coefficients: Tensor) -> Correction:
-        shapes = ((3, 4), (3, _KNOTS), (3, 3), (6, _FIELD, _FIELD))
+        shapes = ((3, 4), (3, _KNOTS), (3, 3), (6, FIELD, FIELD))
         parts = coefficients.split([math.prod(shape) for shape in shapes], dim=1)
         return Correction(*(part.reshape(-1, *shape) for part, shape in zip(parts, shapes, strict=True)))
 
@@ -142,10 +118,43 @@ class ToneField(ImageNetwork):
         gain, offset = functional.interpolate(field, size=images.shape[-2:], mode="bilinear").chunk(2, dim=1)
         return _apply_tone(_apply_stretch(images, stretch), curves, colour) * gain + offset
 
+    def _propose(self, thumbnail: Tensor, low: Tensor, high: Tensor) -> tuple[Correction, Tensor, Tensor]:
+        """The full correction, the share of it to apply, and the network's summary of the picture."""
+        floor, span = low[..., None], (high - low + 0.05)[..., None]
+        cells = functional.avg_pool2d(thumbnail, THUMBNAIL // FIELD)
+        texture = self._texture(thumbnail, cells, span)
+
+        scene = self._pooled(self.encoder(_cell_features(cells, (cells - floor) / span, texture)))
+        summary = self.summary(torch.cat([statistics(thumbnail, low, high), 2 * scene], dim=1))
+        mix, placement, equalisation, waves, colour, gate = (self.tone_head(summary) / 4).split(_CONTROLS, dim=1)
+
+        stretch = self._stretch(thumbnail, mix, placement)
+        stretched = _apply_stretch(thumbnail[..., ::2, ::2], stretch)
+        curves = self._curves(stretched.detach(), equalisation, waves)
+        colour = self.identity[:, :3] + 0.3 * colour.reshape(-1, 3, 3)
+        toned = functional.avg_pool2d(_apply_tone(stretched, curves, colour), 2)
+        field = self._field(_cell_features(cells, toned, texture), toned, summary)
+        # The gate lets the network leave a picture alone without having to undo the stretch.
+        return Correction(stretch, curves, colour, field), torch.sigmoid(3 + 8 * gate), summary
+
+    def _content(self, low: Tensor, high: Tensor) -> Tensor:
+        return (((high - low).amax(1) - _BLANK_RANGE) / (self.useful_range - _BLANK_RANGE)).clamp(0, 1)
+
+    def _blended(self, correction: Correction, share: Tensor) -> Tensor:
+        unchanged = self._unchanged()
+        return unchanged + share * (correction.pack() - unchanged)
+
+    def _texture(self, thumbnail: Tensor, cells: Tensor, span: Tensor) -> Tensor:
+        variance = functional.avg_pool2d(thumbnail.square(), THUMBNAIL // FIELD) - cells.square()
+        return (variance.clamp_min(0) + 1e-5).sqrt() / span
+
+    def _pooled(self, features: Tensor) -> Tensor:
+        return features.mean((2, 3))
+
     def _stretch(self, thumbnail: Tensor, mix: Tensor, placement: Tensor) -> Tensor:
         """Mix the channels first, so that a lost red is rebuilt from green before its range is measured."""
         matrix = self.identity[:, :3] + mix.reshape(-1, 3, 3) / 2
-        low, high = _ends(matrix @ thumbnail.flatten(2))
+        low, high = ends(matrix @ thumbnail.flatten(2))
         contrast, brightness = placement.reshape(-1, 3, 2).chunk(2, dim=2)
         gain = 0.9 * (1 + contrast / 2) / ((high - low).square() + _LEAST_RANGE**2).sqrt()
         return torch.cat([gain * matrix, 0.5 + brightness / 4 - gain * (high + low) / 2], dim=2)
@@ -166,15 +175,18 @@ class ToneField(ImageNetwork):
         scale, shift = self.modulation(summary)[..., None, None].chunk(2, dim=1)
         features = self.reduction(functional.silu(self.embedding(features) * (1 + scale) + shift))
         controls = self.field_head(features + self.context(features)) + self.field_level_head(summary)[..., None, None]
-        controls = functional.interpolate(controls / 5, size=(_FIELD, _FIELD), mode="bilinear")
-        tint, lift, shared, local = controls.split(_FIELD_CONTROLS, dim=1)
+        controls = functional.interpolate(controls / 5, size=(FIELD, FIELD), mode="bilinear")
+        surroundings = functional.avg_pool2d(functional.pad(toned, (1, 1, 1, 1), mode="replicate"), 3, stride=1)
+        return self._gains_and_offsets(controls.split(_FIELD_CONTROLS, dim=1), surroundings)
+
+    def _gains_and_offsets(self, controls: list[Tensor], surroundings: Tensor) -> Tensor:
+        tint, lift, shared, local = controls
         # The gain turns about mid-grey, and the local contrast about the colour of the surroundings.
         gain = tint / 2 + shared
-        surroundings = functional.avg_pool2d(functional.pad(toned, (1, 1, 1, 1), mode="replicate"), 3, stride=1)
         return torch.cat([1 + gain + 2 * local, 0.3 * lift - 0.45 * gain - 2 * local * surroundings], dim=1)
 
     def _unchanged(self) -> Tensor:
-        gain = self.knots.new_ones(1, 3, _FIELD, _FIELD)
+        gain = self.knots.new_ones(1, 3, FIELD, FIELD)
         field = torch.cat([gain, torch.zeros_like(gain)], dim=1)
         return Correction(self.identity[None], self.knots.expand(1, 3, -1), self.identity[None, :, :3], field).pack()
 
@@ -184,39 +196,17 @@ def _convolution(inputs: int, outputs: int, *, stride: int = 1) -> nn.Module:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, padding_mode="replicate"), nn.SiLU())
 
 
-def _area_weights(like: Tensor, side: int) -> Tensor:
-    """Thumbnail side × `side`: the share of each thumbnail pixel that each picture pixel covers."""
-    edges = torch.arange(side + 1, device=like.device).float() * _THUMBNAIL / side
-    covered = (edges - torch.arange(_THUMBNAIL, device=like.device)[:, None]).clamp(0, 1)
-    return (covered[:, 1:] - covered[:, :-1]).to(like.dtype)
-
-
-def _ends(pixels: Tensor) -> tuple[Tensor, Tensor]:
-    low, high = (pixels.topk(_END_PIXELS, largest=end).values.mean(2, keepdim=True) for end in (False, True))
-    return low, high
-
-
 def _cell_features(cells: Tensor, balanced: Tensor, texture: Tensor) -> Tensor:
     """Colour before and after balancing, texture and remaining cast, each scaled to about unit spread."""
     cast = balanced - balanced.mean(1, keepdim=True)
     return torch.cat([4 * (cells - 0.45), 4 * (balanced - 0.45), 15 * texture - 1, 8 * cast], dim=1)
 
 
-def _statistics(thumbnail: Tensor, low: Tensor, high: Tensor) -> Tensor:
-    """Each channel's levels, histogram shape, spread and correlation with the next, scaled to about unit spread."""
-    ordered = thumbnail[..., 2::4, 2::4].flatten(2).sort().values
-    quantiles = ordered[..., [round(share * (ordered.shape[2] - 1)) for share in _QUANTILES]]
-    usual = torch.linspace(0.1, 0.8, len(_QUANTILES), device=thumbnail.device)
-    shape = (quantiles - low) / (high - low + 0.05) - usual
-    centred = thumbnail.flatten(2) - thumbnail.mean((2, 3))[..., None]
-    spread = (centred.square().mean(2, keepdim=True) + 1e-4).sqrt()
-    correlation = (centred * centred.roll(1, 1)).mean(2, keepdim=True) / (spread * spread.roll(1, 1))
-    levels = torch.cat([low, quantiles, high], dim=2)
-    return torch.cat([4 * (levels - 0.45), 5 * shape, 3 * correlation - 2, 2 * spread.log() + 4], dim=2).flatten(1)
-
-
-def _share_within_brightening(factor: float, cells: Tensor, toned: Tensor, field: Tensor) -> Tensor:
+def _share_within_brightening(factor: float, thumbnail: Tensor, correction: Correction) -> Tensor:
     """Brightness is that of the strongest channel, so restoring a weak one does not count."""
+    stretch, curves, colour, field = correction
+    cells = functional.avg_pool2d(thumbnail, THUMBNAIL // FIELD)
+    toned = functional.avg_pool2d(_apply_tone(_apply_stretch(thumbnail[..., ::2, ::2], stretch), curves, colour), 2)
     gain, offset = field.chunk(2, dim=1)
     before, after = (colours.mean((2, 3)).amax(1, keepdim=True) for colours in (cells, toned * gain + offset))
     return (factor - 1) * before / (after - before).clamp_min(1e-3)

@@ -1,0 +1,4 @@
+_target_: uie_lightning.networks.ToneFieldDive
+width: 32
+hidden: 128
+dropout: 0.1
