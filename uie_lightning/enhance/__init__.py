@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DEFAULT_MODEL", "enhance"]
 
-DEFAULT_MODEL = "tonefield-uieb"
+DEFAULT_MODEL = "tonefield-dive"
 
 
 def __getattr__(name: str) -> Any:
