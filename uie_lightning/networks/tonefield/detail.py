@@ -40,8 +40,7 @@ class ToneFieldDetail(ImageNetwork):
         widths = (width, 2 * width, 4 * width, 4 * width)
         self.stem = nn.Conv2d(6, width, 2, 2)
         self.down = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(fine, coarse, 2, 2), _Block(coarse))
-            for fine, coarse in pairwise(widths)
+            nn.Sequential(nn.Conv2d(fine, coarse, 2, 2), _Block(coarse)) for fine, coarse in pairwise(widths)
         )
         self.first = _Block(width)
         self.summary = nn.Sequential(
