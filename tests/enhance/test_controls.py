@@ -57,7 +57,7 @@ def test_less_red_changes_only_the_red_that_was_added(reef):
 
 @pytest.mark.parametrize("white", [(0.3, 0.25), (0.23, 0.16, 0.37, 0.34)])
 def test_a_slate_comes_out_neutral_and_as_bright(slate, white):
-    before, after = (enhance(slate, red=0.7, white=one)[SLATE].mean((0, 1)) for one in (None, white))
+    before, after = (enhance(slate, "tonefield-uieb", red=0.7, white=one)[SLATE].mean((0, 1)) for one in (None, white))
     assert np.ptp(before) > 20 and np.ptp(after) < 2.5
     assert after @ (0.21, 0.72, 0.07) == pytest.approx(before @ (0.21, 0.72, 0.07), abs=2)
 

@@ -8,7 +8,7 @@ import pytest
 from av.video.reformatter import ColorRange, Interpolation
 
 from uie_lightning.bench.enhancing import flicker
-from uie_lightning.enhance import enhance
+from uie_lightning.enhance import DEFAULT_MODEL, enhance
 from uie_lightning.enhance.models import open_model
 from uie_lightning.media.boxes import Box, parse_boxes
 from uie_lightning.media.movie_extras import Movie
@@ -210,7 +210,7 @@ def test_each_field_is_corrected_as_if_it_were_alone(correct, tmp_path, reef, fo
             field.pts = time
             graph.push(field)
         file.mux(video.encode(graph.pull()) + video.encode(None))
-    (result,) = frames(correct(tmp_path / "a.mov", "--crf", 1))
+    (result,) = frames(correct(tmp_path / "a.mov", "--crf", 1, "--model", "tonefield-uieb"))
     assert result.interlaced_frame
     corrector = open_model("tonefield-uieb").corrector
     for field, picture in zip(fields, Planes.of(result).pictures(), strict=True):
@@ -344,7 +344,7 @@ def test_a_silent_portrait_clip_keeps_its_timecode_and_telemetry(correct, tmp_pa
 
 
 def test_real_footage_flickers_a_third_as_much_at_most(shared_data):
-    smoothed, raw = flicker(open_model("tonefield-uieb").corrector, shared_data / "video/reef-720p.mp4")
+    smoothed, raw = flicker(open_model(DEFAULT_MODEL).corrector, shared_data / "video/reef-720p.mp4")
     assert smoothed <= raw / 3
 
 
