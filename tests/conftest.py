@@ -11,7 +11,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import uie_lightning.runs.job  # noqa: F401  It registers the resolvers that the configs use.
-from uie_lightning.cli import app
+from uie_lightning.cli.commands import app
 
 # Libraries that the tests import may load ONNX Runtime before the package has switched its telemetry off.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -41,6 +41,6 @@ def test_the_wheel_is_whole_and_every_command_runs_from_it_in_silence(tmp_path, 
 
 
 def test_help_imports_no_heavy_library():
-    script = "import sys, uie_lightning.cli; print(*sys.modules)"
+    script = "import sys, uie_lightning.cli.commands; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "typer" in loaded and not {"torch", "numpy", "hydra"} & set(loaded)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from uie_lightning.audit.neighbours import indexed_pairs
 from uie_lightning.audit.overlaps import collect_sets
 from uie_lightning.bench.auditing import auditing_rows, generated_fingerprints, generated_vectors
-from uie_lightning.cli import app
+from uie_lightning.cli.commands import app
 from uie_lightning.data import scenes
 from uie_lightning.data.image_files import write_png
 from uie_lightning.errors import UserError

@@ -6,7 +6,7 @@ import torch
 from typer.testing import CliRunner
 
 from uie_lightning.bench.scoring import textured_images
-from uie_lightning.cli import app
+from uie_lightning.cli.commands import app
 from uie_lightning.data.image_files import write_png
 from uie_lightning.errors import UserError
 from uie_lightning.metrics.results import read_results

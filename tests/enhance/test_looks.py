@@ -142,3 +142,19 @@ def test_a_table_that_would_be_misread_is_refused(tmp_path, text, cause):
     (tmp_path / "a.cube").write_text(text)
     with pytest.raises(UserError, match=rf"a\.cube: .*{cause}"):
         read_cube(tmp_path / "a.cube")
+
+
+def test_a_later_run_follows_the_lock_unasked(uie, survey, tmp_path):
+    late = sorted(survey.iterdir())[0]
+    held = late.rename(tmp_path / late.name)
+    uie("enhance", survey, "-o", tmp_path / "out", "--lock", "--red", 0.7)
+    held.rename(late)
+    assert uie("enhance", survey, "-o", tmp_path / "out").exit_code == 0
+    unasked = (tmp_path / "out" / late.name).read_bytes()
+    uie("enhance", survey, "-o", tmp_path / "out", "--lock", "--red", 0.7, "--overwrite")
+    assert (tmp_path / "out" / late.name).read_bytes() == unasked
+
+
+def test_a_file_name_is_not_taken_for_the_output_folder(uie, survey, tmp_path):
+    with pytest.raises(UserError, match="-o names a folder"):
+        uie("enhance", survey, "-o", tmp_path / "fixed.jpg")

@@ -47,7 +47,7 @@ class Watch:
 
 sys.meta_path.insert(0, Watch())
 import numpy, uie_lightning.enhance.videos
-from uie_lightning.cli import app
+from uie_lightning.cli.commands import app
 from uie_lightning.enhance import enhance
 enhance(numpy.zeros((8, 8, 3)))
 app(["export", "a.jpg", "-o", "a.cube"], standalone_mode=False)

@@ -13,7 +13,6 @@ from PIL import Image
 from uie_lightning.enhance.sheet import SHEET_NAME
 from uie_lightning.errors import UserError
 from uie_lightning.media.photo_reader import read_photo
-from uie_lightning.preview.adjustments import COMMENTED_NAME
 from uie_lightning.preview.dive import Dive
 from uie_lightning.preview.server import serving
 
@@ -109,7 +108,7 @@ def test_an_edit_of_the_file_and_its_comments_are_kept(serve, dive):
     (served.output / SHEET_NAME).write_text(text := "red: 0.5  # Too red at depth\n")
     served.change([0], exposure=1)
     assert served.sheet().entries == {"": {"red": 0.5}, "a.png": {"exposure": 1}}
-    assert (served.output / COMMENTED_NAME).read_text() == text
+    assert (served.output / "uie-controls.commented.yaml").read_text() == text
     (served.output / SHEET_NAME).write_text("rde: 0.5\n")
     assert "did you mean red" in served.change([0], exposure=2)["refusal"]
     assert (served.output / SHEET_NAME).read_text() == "rde: 0.5\n"

@@ -5,7 +5,7 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from uie_lightning.cli import app
+from uie_lightning.cli.commands import app
 from uie_lightning.errors import UserError
 
 

@@ -5,29 +5,7 @@ import gc
 import signal
 import sys
 
-import typer
-
-from uie_lightning.cli.audit import audit
-from uie_lightning.cli.bench import bench
-from uie_lightning.cli.enhance import enhance
-from uie_lightning.cli.export import export
-from uie_lightning.cli.figure import figure
-from uie_lightning.cli.preview import preview
-from uie_lightning.cli.report import report
-from uie_lightning.cli.score import score
-from uie_lightning.cli.synthesize import synthesize
-from uie_lightning.cli.trust import trust
 from uie_lightning.errors import INTERRUPTED, explain
-
-app = typer.Typer(
-    help="Correct underwater photos and video, and score and compare methods.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for command in (enhance, preview, export, score, report, figure, audit, synthesize, trust):
-    app.command()(command)
-app.add_typer(bench, name="bench")
 
 
 def _skip_last_collection() -> None:
@@ -49,6 +27,9 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
     try:
+        # Only now, so that Ctrl-C during the imports is caught too.
+        from uie_lightning.cli.commands import app
+
         app()
     except BaseException as error:
         # A library that is loading or calling back may swallow the interrupt, or turn it into another error.

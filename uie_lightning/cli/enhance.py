@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from uie_lightning.cli import controls as options
 from uie_lightning.cli.progress import progress_bar
-from uie_lightning.enhance.sheet import SHEET_NAME
+from uie_lightning.enhance.sheet import SHEET_NAME, Sheet
 from uie_lightning.errors import name_some
 
 # Every RAW file of a card gives the same ones.
@@ -48,7 +48,7 @@ def enhance(
     controls: options.ControlsOption = None,
     compare: Annotated[bool, Option("--compare", help="Also write before-and-after pictures to compare/.")] = False,
     copy_annotations: Annotated[
-        bool, Option("--copy-annotations", help="Copy XML, JSON, TXT, CSV and YAML files along.")
+        bool, Option("--copy-annotations", help="Copy XML, JSON, TXT, CSV, YAML, XMP and SRT files along.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would become of each file; write nothing.")] = False,
     update: Annotated[bool, Option("--update", help="Replace outputs that were made with other settings.")] = False,
@@ -91,6 +91,9 @@ def enhance(
     if unused := sheet.unused(job.name for job in jobs):
         print(f"warning: {controls}: no input is named {name_some(unused)}", file=sys.stderr)
 
+    # A later run or the preview would otherwise mix unlocked pictures into the set.
+    may_save = controls == output / SHEET_NAME or not (output / SHEET_NAME).exists()
+    unsaved = bool(lock or lock_to) and may_save and not dry_run
     outcomes = []
     warned: Counter[str] = Counter()
     with progress_bar(len(jobs)) as show:
@@ -106,6 +109,9 @@ def enhance(
             for outcome in run:
                 outcomes.append(outcome)
                 show(advance=1)
+                if unsaved and outcome.status == "corrected":
+                    unsaved = False
+                    _remember(sheet, output / SHEET_NAME)
                 if dry_run:
                     say(plan_line(outcome))
                     continue
@@ -120,6 +126,13 @@ def enhance(
     say(f"{output}: " + "\n".join(summary(outcomes, planned=dry_run)))
     if any(outcome.status == "failed" for outcome in outcomes):
         raise typer.Exit(1)
+
+
+def _remember(sheet: Sheet, path: Path) -> None:
+    from uie_lightning.enhance.sheet_file import save_sheet
+
+    note = save_sheet(sheet, path)
+    say(f"Saved the lock and the controls in {path}, which later runs follow." + (f" {note}" if note else ""))
 
 
 def say(text: str) -> None:

@@ -27,7 +27,7 @@ _UNSUPPORTED: dict[str, Kind] = {
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(PHOTO_SUFFIXES | {".mpo", ".pgm", ".ppm"}, "photo"),
     **dict.fromkeys(VIDEO_SUFFIXES, "video"),
-    **dict.fromkeys((".csv", ".json", ".names", ".txt", ".xml", ".yaml", ".yml"), "annotation"),
+    **dict.fromkeys((".csv", ".json", ".names", ".srt", ".txt", ".xml", ".xmp", ".yaml", ".yml"), "annotation"),
 }
 _IN_OUTPUT = "in the output folder"
 _THUMBNAIL_FOLDERS = frozenset({"thmbnl", "avchdtn", "@eadir"})
@@ -55,6 +55,8 @@ class Job:
 def plan_jobs(inputs: Sequence[Path], output: Path, *, compare: bool = False, annotations: bool = False) -> list[Job]:
     """One job for each file that is given or lies in a given folder, and then the comparisons. Nothing is written."""
     check_folder(output)
+    if _KINDS.get(output.suffix.lower()) in ("photo", "video") and not output.is_dir():
+        raise UserError(f"{output}: -o names a folder, in which each file keeps its name; try -o {output.stem}")
     place = _placer()
     jobs: dict[tuple[str, Path], Job] = {}
     for given in inputs:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,6 +48,24 @@ def write_sheet(sheet: Sheet, path: Path) -> None:
         partial.write_bytes(yaml.safe_dump(plain, encoding="utf-8", allow_unicode=True, sort_keys=False))
 
 
+def save_sheet(sheet: Sheet, path: Path) -> str | None:
+    """Write over a file that a user may have typed. Returns a line for them if their version had to be set aside."""
+    kept = path.with_suffix(".commented.yaml") if path.is_file() and _has_comments(path) else None
+    if kept:
+        shutil.copyfile(path, kept)
+    write_sheet(sheet, path)
+    return f"Saving drops the comments in {path.name}, so your version is now {kept.name}." if kept else None
+
+
+def _has_comments(path: Path) -> bool:
+    """A `#` that is part of a name is not one."""
+    data = path.read_bytes()
+    if b"#" not in data:
+        return False
+    values = (token.value for token in yaml.scan(data) if isinstance(token, yaml.ScalarToken))
+    return data.count(b"#") > sum(value.count("#") for value in values)
+
+
 @contextmanager
 def _at(node: yaml.Node) -> Iterator[None]:
     try:
@@ -60,7 +79,9 @@ def _pairs(node: yaml.Node | None) -> dict[str, yaml.Node]:
         return {}
     if not isinstance(node, yaml.MappingNode):
         with _at(node):
-            raise UserError("expected a name, a colon, a space and a value, such as 'warmth: 0.2'")
+            raise UserError(
+                "expected a name, a colon, a space and a value, such as 'warmth: 0.2'; is it indented?"
+            )
     pairs, seen = {}, set()
     for key, value in node.value:
         with _at(key):

@@ -1,13 +1,10 @@
 """The page's changes to the sheet of controls: tried first, saved at once, and undone in order."""
 
-import shutil
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import yaml
 
 from uie_lightning.enhance import DEFAULT_MODEL
 from uie_lightning.enhance.controls import DEFAULTS, RANGES, Controls, White
@@ -15,12 +12,11 @@ from uie_lightning.enhance.ledger import stamp
 from uie_lightning.enhance.looks import Looks
 from uie_lightning.enhance.plan import Job, pictures, sources
 from uie_lightning.enhance.sheet import EVERYTHING, SHEET_NAME, Sheet, fold
-from uie_lightning.enhance.sheet_file import read_sheet, write_sheet
+from uie_lightning.enhance.sheet_file import read_sheet, save_sheet
 from uie_lightning.errors import UserError
 from uie_lightning.preview.dive import Dive
 from uie_lightning.weights.graphs import SHIPPED
 
-COMMENTED_NAME = "uie-controls.commented.yaml"
 _CLASSICAL = ("fusion", "rghs", "udcp", "identity")
 _UNDO_STEPS = 200
 # The entry of every file in a locked selection lists these.
@@ -144,10 +140,8 @@ class Adjustments:
         self.models |= dict.fromkeys(values["model"] for values in sheet.entries.values() if "model" in values)
 
     def _save(self, sheet: Sheet) -> None:
-        if self._stamp and _has_comments(self._path):
-            shutil.copyfile(self._path, self._path.with_name(COMMENTED_NAME))
-            self._notes.append(f"Saving drops the comments in {SHEET_NAME}, so your version is now {COMMENTED_NAME}.")
-        write_sheet(sheet, self._path)
+        if note := save_sheet(sheet, self._path):
+            self._notes.append(note)
         self._stamp = stamp(self._path)
 
 
@@ -159,15 +153,6 @@ def with_sliders(looks: Looks, name: str, sliders: Mapping[str, float]) -> Looks
 
 def describe_sliders() -> dict[str, dict[str, float]]:
     return {name: {"min": least, "max": most, "normal": DEFAULTS[name]} for name, (least, most) in RANGES.items()}
-
-
-def _has_comments(path: Path) -> bool:
-    """A `#` that is part of a name is not one."""
-    data = path.read_bytes()
-    if b"#" not in data:
-        return False
-    values = (token.value for token in yaml.scan(data) if isinstance(token, yaml.ScalarToken))
-    return data.count(b"#") > sum(value.count("#") for value in values)
 
 
 def _plain(controls: Controls, locked: int) -> dict[str, Any]:

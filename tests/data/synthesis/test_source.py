@@ -8,7 +8,7 @@ import yaml
 from PIL import Image
 from typer.testing import CliRunner
 
-from uie_lightning.cli import app
+from uie_lightning.cli.commands import app
 from uie_lightning.configs import CONFIG_FOLDER
 from uie_lightning.data.batches import as_images, collate
 from uie_lightning.data.datamodule import EnhancementDataModule
