@@ -49,11 +49,11 @@ def test_unseen_pictures_improve_and_their_references_are_left_alone(shared_data
         assert psnr(model.network(target), target) >= 28
 
 
-def test_the_lsui_weights_improve_their_test_set(shared_data):
+def test_the_lsui_weights_gain_nine_decibels_on_their_test_set(shared_data):
     model = load_model("tonefield-lsui")
     raw, target = unseen_pairs(model, shared_data / "LSUI/input", shared_data / "LSUI/GT")
     with torch.no_grad():
-        assert psnr(model.network(raw), target) > psnr(raw, target) + 6
+        assert psnr(model.network(raw), target) > psnr(raw, target) + 9
 
 
 def unseen_pairs(model, inputs, references):

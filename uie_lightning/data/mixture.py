@@ -103,9 +103,9 @@ class DiveMixture(Source):
         if (kind, group) not in self._drawn:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(stable_hash(kind, group))
-                textures = [self._pair(name, SIDE)["target"] for name in _some(self.textures)]
-                rooms, depths = zip(*(self.rooms[name].load(SIDE) for name in _some(list(self.rooms))), strict=True)
-                textures, rooms, depths = (torch.from_numpy(np.stack(part)) for part in (textures, rooms, depths))
+                photos = [self._pair(name, SIDE)["target"] for name in _some(self.textures)]
+                pictures, maps = zip(*(self.rooms[name].load(SIDE) for name in _some(list(self.rooms))), strict=True)
+                textures, rooms, depths = (torch.from_numpy(np.stack(part)) for part in (photos, pictures, maps))
                 pairs = draw_pairs(kind, textures / 255, rooms / 255, depths)
             self._drawn[kind, group] = quantise(torch.stack(pairs)).numpy()
         return self._drawn[kind, group]
