@@ -79,9 +79,7 @@ def _pairs(node: yaml.Node | None) -> dict[str, yaml.Node]:
         return {}
     if not isinstance(node, yaml.MappingNode):
         with _at(node):
-            raise UserError(
-                "expected a name, a colon, a space and a value, such as 'warmth: 0.2'; is it indented?"
-            )
+            raise UserError("expected a name, a colon, a space and a value, such as 'warmth: 0.2'; is it indented?")
     pairs, seen = {}, set()
     for key, value in node.value:
         with _at(key):

@@ -35,7 +35,8 @@ class ToneFieldDive(ToneField):
         both = self._opinion(torch.cat([thumbnail, thumbnail.flip(2, 3)]))
         upright, turned = both.reshape(2, -1, both.shape[1])
         other = self.unpack(turned)
-        return (upright + other._replace(field=other.field.flip(2, 3)).pack()) / 2
+        mean = (upright + other._replace(field=other.field.flip(2, 3)).pack()) / 2
+        return self._blended(self.unpack(mean), _structure(thumbnail))
 
     def _opinion(self, thumbnail: Tensor) -> Tensor:
         # The fourth power follows a small lit subject, and is little moved by a few clipped pixels.
@@ -86,6 +87,15 @@ class ToneFieldDive(ToneField):
         # The veil that is taken away has the colour of the surroundings, and the gain makes up for it.
         veil = _positive(0.1 + haze + 2 * local)
         return torch.cat([gain * (1 + veil), -gain * veil * surroundings.clamp_min(0)], dim=1)
+
+
+def _structure(thumbnail: Tensor) -> Tensor:
+    """1 for any scene, and 0 for an even ramp of open water in any direction, which a stretch would break into bands."""
+    cells = functional.avg_pool2d(thumbnail, THUMBNAIL // FIELD)
+    bends = [
+        (lines[..., 2:] - 2 * lines[..., 1:-1] + lines[..., :-2]).flatten(1) for lines in (cells, cells.transpose(2, 3))
+    ]
+    return (255 * torch.cat(bends, dim=1).abs().amax(1, keepdim=True) - 0.5).clamp(0, 1)
 
 
 def _positive(values: Tensor) -> Tensor:
