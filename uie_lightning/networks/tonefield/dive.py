@@ -90,7 +90,7 @@ class ToneFieldDive(ToneField):
 
 
 def _structure(thumbnail: Tensor) -> Tensor:
-    """1 for any scene, and 0 for an even ramp of open water in any direction, which a stretch would break into bands."""
+    """1 for any scene, and 0 for an even ramp of open water in any direction, which a stretch would band."""
     cells = functional.avg_pool2d(thumbnail, THUMBNAIL // FIELD)
     bends = [
         (lines[..., 2:] - 2 * lines[..., 1:-1] + lines[..., :-2]).flatten(1) for lines in (cells, cells.transpose(2, 3))
