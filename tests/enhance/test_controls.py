@@ -57,7 +57,9 @@ def test_less_red_changes_only_the_red_that_was_added(reef):
 
 @pytest.mark.parametrize("white", [(0.3, 0.25), (0.23, 0.16, 0.37, 0.34)])
 def test_a_slate_comes_out_neutral_and_as_bright(slate, white):
-    before, after = (enhance(slate, "tonefield-uieb", red=0.7, white=one)[SLATE].mean((0, 1)) for one in (None, white))
+    # The correction varies across the slate, so a point is neutral where it was picked.
+    picked = SLATE if len(white) == 4 else np.s_[19:21, 29:31]
+    before, after = (enhance(slate, red=0.7, white=one)[picked].mean((0, 1)) for one in (None, white))
     assert np.ptp(before) > 20 and np.ptp(after) < 2.5
     assert after @ (0.21, 0.72, 0.07) == pytest.approx(before @ (0.21, 0.72, 0.07), abs=2)
 
