@@ -17,6 +17,6 @@ def test_a_new_method_reaches_a_figure_and_a_compiled_table(tmp_path):
     runs = [json.loads(path.read_text()) for path in sorted(tmp_path.glob("outputs/paper/clearwater-*/results.json"))]
     assert [run["seed"] for run in runs] == [0, 1, 2]
     assert all(run["scores"]["psnr"]["mean"] > run["input_scores"]["psnr"]["mean"] + 1 for run in runs)
-    table = (tmp_path / "table.tex").read_text()
+    table = (tmp_path / "table.tex").read_text().partition("\\begin{tabular}")[2]
     assert table.index("ToneField") < table.index("ClearWater (ours)")
     assert (tmp_path / "paper.pdf").stat().st_size > (tmp_path / "figure.pdf").stat().st_size / 2

@@ -110,7 +110,7 @@ def test_an_interrupt_that_a_library_swallows_still_counts(monkeypatch, outcome)
             signal.raise_signal(signal.SIGTERM)
         raise outcome
 
-    monkeypatch.setattr(cli, "app", app)
+    monkeypatch.setattr("uie_lightning.cli.commands.app", app)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         with pytest.raises(SystemExit, match="130"):

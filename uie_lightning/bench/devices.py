@@ -10,7 +10,7 @@ from uie_lightning.bench.processes import isolated
 from uie_lightning.bench.subjects import scene, training_config, untrained_model
 from uie_lightning.bench.timing import Row, comparison_row, compiled_graphs, median_seconds, wait_for
 from uie_lightning.bench.training import training_rows
-from uie_lightning.enhance import DEFAULT_MODEL, enhance
+from uie_lightning.enhance import DEFAULT_MODEL
 from uie_lightning.enhance.on_device import correct_frames
 from uie_lightning.speed.hardware import gains_from_bfloat16
 from uie_lightning.speed.verification import fast_path_fault
@@ -51,8 +51,8 @@ def _frame_row(device: torch.device, repeats: int, compile: bool) -> Row:
         wait_for(device)
 
     ours, plain = median_seconds(partial(run, fast), partial(run, correct_frames), repeats=repeats, warmups=3)
-    found = fast(network, frames)[0].permute(1, 2, 0).cpu().float()
-    difference = float((found - torch.from_numpy(enhance(pixels))).square().mean().sqrt())
+    found = fast(network, frames).cpu().float()
+    difference = float((found - correct_frames(network.cpu(), frames.cpu())).square().mean().sqrt())
     row = comparison_row(f"{DEFAULT_MODEL}, 4K frame", ours, baseline="not compiled", baseline_value=plain)
     return row | {
         "per_second": 1 / ours,
