@@ -7,7 +7,7 @@ defaults:
 study: tonefield
 
 recipe:
-  epochs: 3
+  epochs: 6
 
 data:
   val_share: 0 # the schedule ends at rest, so the last weights are kept

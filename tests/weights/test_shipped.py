@@ -63,8 +63,8 @@ def unseen_pairs(model, inputs, references):
     return (torch.stack([read_rgb(path, 256) for path in paths]) / 255 for paths in zip(*unseen, strict=True))
 
 
-# The model card gives these two as above their limits.
-KNOWN_MISSES = {("Charts, CIEDE2000", "generated"): 9.2, ("Drift with exposure, a*b*", "SQUID"): 5.0}
+# The model card gives this one as above its limit.
+KNOWN_MISSES = {("Drift with exposure, a*b*", "SQUID"): 4.4}
 
 
 def worse_than_the_card(data):
