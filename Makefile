@@ -15,7 +15,7 @@ setup: .venv/installed
 	touch $@
 
 demo: setup
-	$(BIN)/python -m uie_lightning.train model=pcafa_small data=demo study=demo recipe.epochs=6 method=pcafa_small
+	$(BIN)/python -m uie_lightning.train model=pcafa_small model.skip=true data=demo study=demo recipe.epochs=6 method=pcafa_small
 	$(BIN)/uie report outputs/demo -o outputs/demo/report.html
 
 # One thread for each test process: more would only fight over the same cores.
