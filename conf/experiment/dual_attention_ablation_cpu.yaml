@@ -1,5 +1,5 @@
 # @package _global_
-# The dual-attention paper's Tables 4 and 5, at about a minute of one core for each job.
+# The dual-attention paper's Tables 4 and 5 on all of NYU's scenes, with a narrow network and small images.
 defaults:
   - override /model: dual_attention_small
   - override /data: synthetic
@@ -8,9 +8,12 @@ study: dual_attention_ablation_cpu
 published: [dual_attention]
 
 recipe:
-  epochs: 2
+  epochs: 6
+  batch_size: 8
   image_size: 64
   train_size: null
+optim:
+  lr: 2.0e-3
 data:
   root: ${oc.env:UIE_DATA_DIR,data}/NYU
   test_share: 0.1

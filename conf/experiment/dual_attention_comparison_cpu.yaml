@@ -1,20 +1,16 @@
 # @package _global_
-# The dual-attention paper's Table 2 on NYU scenes, with the loss, size and budget of pcafa_comparison_cpu.
+# The dual-attention paper's Tables 2 and 3 on NYU's scenes, with narrow networks and small images.
 defaults:
-  - override /loss: dual_attention_small
+  - /reduced/base
+  - /data@_global_.also_test.c60: c60
+  - /data@_global_.also_test.euvp: euvp
   - override /data: synthetic
 
 study: dual_attention_comparison_cpu
 published: [dual_attention]
 
 recipe:
-  epochs: 1000
-  image_size: 64
-  train_size: null
-  callbacks:
-    budget:
-      _target_: uie_lightning.training.cpu_budget.CpuBudget
-      seconds: 60
+  epochs: 3
 data:
   root: ${oc.env:UIE_DATA_DIR,data}/NYU
   test_share: 0.1
@@ -22,4 +18,4 @@ data:
 hydra:
   sweeper:
     params:
-      model: udcp,fusion,rghs,uwcnn_small,funie_gan_small,waternet_small,ushape_small,dual_attention_small
+      model: udcp,fusion,rghs,uwcnn,funie_gan_small,waternet_small,ushape_small,dual_attention_small

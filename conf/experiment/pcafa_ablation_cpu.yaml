@@ -1,16 +1,22 @@
 # @package _global_
-# PCAFA-Net's Table 4, at about a minute of one core for each job.
+# PCAFA-Net's Table 4 on all of LSUI, with a narrow network and small images.
 defaults:
   - override /model: pcafa_small
-  - override /data: lsui
+  - override /data: lsui_test400
 
 study: pcafa_ablation_cpu
 published: [pcafa_ablation]
 
+model:
+  width: 16
+  blocks: 4
 recipe:
   epochs: 6
-  train_size: 64
-  image_size: 128
+  batch_size: 8
+  image_size: 64
+  train_size: null
+optim:
+  lr: 2.0e-3
 
 hydra:
   sweeper:

@@ -1,26 +1,21 @@
 # @package _global_
-# Every method on UIEB at 64×64, with one loss and one minute of processor time each.
+# PCAFA-Net's Tables 1 and 2, with narrow networks and small images.
 defaults:
-  - override /loss: dual_attention_small
-  - override /data: uieb
+  - /reduced/base
+  - /data@_global_.also_test.c60: c60
+  - /data@_global_.also_test.u45: u45
+  - override /data: lsui_test400
 
 study: pcafa_comparison_cpu
 published: [pcafa_comparison]
 
 recipe:
   epochs: 1000
-  validate_every: 1
-  image_size: 64
-  train_size: null
-  crop: null
-  callbacks:
-    budget:
-      _target_: uie_lightning.training.cpu_budget.CpuBudget
-      seconds: 60
+trainer:
+  max_steps: 1400 # three epochs of LSUI
 
 hydra:
   sweeper:
     params:
-      model: >-
-        udcp,fusion,rghs,uwcnn_small,liteenhance_small,waternet_small,funie_gan_small,ugan_small,ushape_small,
-        pugan_small,pcafa_small,dual_attention_small,tonefield
+      data: lsui_test400,uieb
+      model: funie_gan_small,ushape_small,waternet_small,ugan_small,pugan_small,liteenhance,pcafa_small

@@ -15,11 +15,11 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from uie_lightning.configs import CONFIG_FOLDER, flattened
 from uie_lightning.errors import UserError
 from uie_lightning.runs.launching import ddp_strategy, gpu_count
-from uie_lightning.runs.naming import method_label, recipe_for, run_name
+from uie_lightning.runs.naming import full_size, method_label, recipe_for, run_name
 from uie_lightning.runs.overrides import Override, as_typed, check_overrides, defaults_for, explain_override
 
 # At import, so that a launcher's worker process has them as soon as it has unpickled a job.
-for _resolver in (run_name, recipe_for, ddp_strategy, gpu_count):
+for _resolver in (run_name, recipe_for, full_size, ddp_strategy, gpu_count):
     OmegaConf.register_new_resolver(_resolver.__name__, _resolver, replace=True)
 
 

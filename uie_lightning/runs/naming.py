@@ -61,3 +61,7 @@ def recipe_for(model: str) -> str:
     """A model's recipe has its name. Those of ours that have none, the reduced and the classical, get `short`."""
     is_ours, has_recipe = ((CONFIG_FOLDER / group / f"{model}.yaml").exists() for group in ("model", "recipe"))
     return "short" if is_ours and not has_recipe else model
+
+
+def full_size(model: str) -> str:
+    return model.removesuffix("_small")

@@ -72,6 +72,7 @@ class _Convolution(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
+    @torch.autocast("cpu", enabled=False)
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         features, weight = context.saved_tensors
         of_input, of_weight, of_bias = context.needs_input_grad[:3]

@@ -1,0 +1,4 @@
+# @package _global_
+model:
+  width: 16
+  blocks: 4
