@@ -59,3 +59,12 @@ def test_timing_a_layer_changes_neither_its_result_nor_the_random_state(choose, 
         output = layer(features)
     torch.testing.assert_close(output, layer(features))
     assert len(choices.chosen_algorithms()) == 1 and torch.equal(state, torch.get_rng_state())
+
+
+def test_a_layer_is_timed_under_mixed_precision(choose, monkeypatch):
+    monkeypatch.setattr(convolution, "_LEAST_TIMED", 0)
+    layer, features = nn.Conv2d(16, 16, 3), torch.randn(2, 16, 9, 14, requires_grad=True)
+    with fast_layers(layer), torch.autocast("cpu", torch.bfloat16):
+        output = layer(features)
+    torch.testing.assert_close(output.float(), layer(features), atol=0.03, rtol=0)
+    assert "mixed True, gradients [True, True]" in next(iter(choices.chosen_algorithms()))

@@ -130,6 +130,26 @@ def test_window_attention_equals_timms(monkeypatch, as_on_cuda, batch, height, w
     assert_fast_equals_plain(blocks, torch.randn(batch, 16, height, width))
 
 
+def test_window_attention_takes_scores_of_any_size():
+    torch.manual_seed(0)
+    blocks = SwinPair(16, heads=2, window=4, mlp_ratio=1, drop_path=0)
+    nn.init.normal_(blocks[0].attn.qkv.weight, std=3)
+    assert_fast_equals_plain(blocks, torch.randn(1, 16, 8, 8), tolerance=1e-3)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: nn.Conv2d(16, 16, 3), lambda: FSSAM(16), lambda: NETWORKS["dual_attention"]()]
+)
+def test_a_gradient_may_be_taken_inside_autocast(make):
+    torch.manual_seed(0)
+    network = make().eval()
+    features = torch.rand(1, 3 if isinstance(network, DualAttentionNet) else 16, 32, 32)
+    with fast_layers(network), torch.autocast("cpu", torch.bfloat16):
+        found = output_and_gradients(network, features)[1]
+    wanted = output_and_gradients(network, features)[1]
+    assert (found - wanted).norm() < 0.1 * wanted.norm()
+
+
 def test_a_users_network_keeps_its_layout_and_its_classes(winograd_calls):
     network = nn.Sequential(nn.Conv2d(64, 64, 3))
     with pytest.raises(ZeroDivisionError), fast_layers(network):

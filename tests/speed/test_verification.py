@@ -66,7 +66,7 @@ def scaled_result(function, factor, place=None):
     return staticmethod(broken) if place is not None else broken
 
 
-WEIGHTS, REFLECT = attention._weights, padding.pad
+SCORES, REFLECT = attention._scores, padding.pad
 BREAKAGES = {
     "a tenth off": ("PCAFANet", winograd, "convolve", scaled_result(winograd.convolve, 1.1)),
     "not finite": ("PCAFANet", winograd, "convolve", scaled_result(winograd.convolve, torch.nan)),
@@ -89,13 +89,18 @@ BREAKAGES = {
         "forward",
         lambda norm, maps: nn.functional.batch_norm(maps, None, None, norm.weight, norm.bias, training=True),
     ),
-    "no attention": ("DualAttentionNet", attention, "_weights", scaled_result(WEIGHTS, 0)),
-    "no mask": ("DualAttentionNet", attention, "_weights", lambda query, key, bias, _: WEIGHTS(query, key, bias, None)),
+    "no attention": ("DualAttentionNet", attention, "_scores", lambda query, *rest: SCORES(0 * query, *rest)),
+    "no mask": (
+        "DualAttentionNet",
+        attention,
+        "_scores",
+        lambda query, key, bias, steps: SCORES(query, key, bias, [(windows, None) for windows, _ in steps]),
+    ),
     "no positions": (
         "DualAttentionNet",
         attention,
-        "_weights",
-        lambda query, key, bias, mask: WEIGHTS(query, key, 0 * bias, mask),
+        "_scores",
+        lambda query, key, bias, steps: SCORES(query, key, 0 * bias, steps),
     ),
 }
 

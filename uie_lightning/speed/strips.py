@@ -41,10 +41,9 @@ class FastFSSAM(FSSAM):
         rows, columns = ((pixels.sum(axis, keepdim=True) / pixels.shape[axis]).permute(0, 3, 1, 2) for axis in (2, 1))
         columns = row_rest * columns + row_low * rows.mean(2, keepdim=True)
         direct = sum((unit.input_gain for unit in units), whole.output_gain * row_rest * column_rest)
-        total = first.add_(second).addcmul_(features, direct)
-        return total.add_(whole.output_gain * column_rest * row_low * rows).add_(
-            whole.output_gain * column_low * columns
-        )
+        rows, columns = whole.output_gain * column_rest * row_low * rows, whole.output_gain * column_low * columns
+        total = _add_scaled(first.add_(second), features, direct)
+        return total.add_(_like(total, rows)).add_(_like(total, columns))
 
     def _spatial(self, image: Tensor) -> Tensor:
         units = cast(list[SCAU], list(self.spatial_units))
@@ -58,7 +57,17 @@ class FastFSSAM(FSSAM):
         across = _across(pad(image, [_REACH] * 4, "reflect"), taps(image.sum((2, 3)) / area, 0))
         means = across[:, :, _REACH:-_REACH].sum((2, 3)) / area
         output_gain = torch.cat([unit.output_gain for unit in units])[..., 0]
-        return _down(across, taps(means, 1) * output_gain).addcmul_(image, torch.cat([u.input_gain for u in units]))
+        input_gain = torch.cat([unit.input_gain for unit in units])
+        return _add_scaled(_down(across, taps(means, 1) * output_gain), image, input_gain)
+
+
+def _add_scaled(total: Tensor, features: Tensor, gain: Tensor) -> Tensor:
+    return total.addcmul_(_like(total, features), _like(total, gain[None]))
+
+
+def _like(total: Tensor, operand: Tensor) -> Tensor:
+    """Under mixed precision, one float32 operand would have the whole map converted, and be met in another layout."""
+    return operand.to(total.dtype, memory_format=torch.channels_last)
 
 
 def _gains(unit: FGAU, axis: int) -> tuple[Tensor, Tensor]:
