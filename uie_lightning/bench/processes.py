@@ -3,13 +3,16 @@
 import contextlib
 import multiprocessing
 import os
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.context import BaseContext
 from typing import TypeVar
 
 import psutil
+import torch
 
 from uie_lightning.errors import UserError
 
@@ -18,14 +21,21 @@ Result = TypeVar("Result")
 
 def isolated(work: Callable[[], Result]) -> tuple[Result, float]:
     """What the picklable `work` returns, and its peak memory in megabytes."""
-    # A forked process would hang in the thread pool that PyTorch had started.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, _fresh_processes()) as pool:
         process = psutil.Process(pool.submit(os.getpid).result())
         outcome = pool.submit(work)
         peak = peak_megabytes(process, until=outcome.done)
         if isinstance(outcome.exception(), BrokenProcessPool):
             raise UserError(f"the measured process was ended at {peak:.0f} MB; try a smaller --size or --batch-size")
         return outcome.result(), peak
+
+
+def _fresh_processes() -> BaseContext:
+    """A fork of this process would hang in PyTorch's thread pool. One of a server that has only imported does not."""
+    if sys.platform != "linux" or torch.cuda.is_available():
+        return multiprocessing.get_context("spawn")
+    multiprocessing.set_forkserver_preload(["uie_lightning.bench.training", "timm"])
+    return multiprocessing.get_context("forkserver")
 
 
 def peak_megabytes(process: psutil.Process, *, until: Callable[[], bool]) -> float:
