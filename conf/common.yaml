@@ -5,8 +5,6 @@ fast: true # false gives plain float32 PyTorch; see docs/speed.md
 published: [] # the papers' tables that a sweep's report shows
 
 hydra:
-  help:
-    header: "Override any value below as key=value; see docs/training.md.\n"
   callbacks:
     sweep:
       _target_: uie_lightning.report.sweep.Sweep

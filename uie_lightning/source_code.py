@@ -69,7 +69,8 @@ def _imports(tree: ast.Module, name: str, packages: set[str]) -> Iterator[str]:
 
 def _home(module: str, name: str) -> str:
     """The module behind `from module import name`."""
-    if _file(f"{module}.{name}"):
+    # Looking inside a module imports it, and only a package can hold another.
+    if ((path := _file(module)) is None or path.stem == "__init__") and _file(f"{module}.{name}"):
         return f"{module}.{name}"
     # Packages such as `networks` hand out their classes from other modules, on first use.
     is_lazy = name not in vars(loaded := sys.modules.get(module, sys))

@@ -63,5 +63,12 @@ def test_every_experiment_resolves(name):
     assert run_name(_root_=config(f"experiment={name}"))
 
 
+@pytest.mark.parametrize("model", ["ugan", "ushape", "pugan", "funie_gan", "waternet", "pcafa"])
+def test_a_reduced_method_is_compared_under_its_own_loss_and_critics(model):
+    reduced, full = config("experiment=pcafa_comparison_cpu", f"model={model}_small"), config(f"model={model}")
+    assert recipe(reduced)[0] == recipe(full)[0] and not reduced.model.get("skip")
+    assert list(reduced.recipe.module.get("adversaries", ())) == list(full.recipe.module.get("adversaries", ()))
+
+
 def test_an_ablation_wins_over_its_experiment():
     assert config("experiment=dual_attention_ablation_cpu", "ablation=no_perceptual").loss.perceptual.weight == 0

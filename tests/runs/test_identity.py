@@ -153,6 +153,15 @@ def test_two_identical_commands_at_once_end_with_one_result(tiny, tmp_path):
     assert len(list(tmp_path.glob("outputs/*/results.json"))) == 1 and not list(tmp_path.rglob(".partial-*"))
 
 
+def test_help_lists_our_choices_and_the_users_with_the_settings(tmp_path):
+    (tmp_path / "conf/model").mkdir(parents=True)
+    (tmp_path / "conf/model/mine.yaml").write_text("width: 3")
+    command = [sys.executable, "-m", "uie_lightning.train", "--config-dir", "conf", "seed=7", "-h"]
+    text = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert "liteenhance_small, mine, pcafa" in text and "\nseed: 7\n" in text
+    assert not (tmp_path / "outputs").exists()
+
+
 def test_help_and_a_mistyped_override_import_no_torch(tmp_path):
     for argument in ("--help", "modle=pcafa", "+lr=1"):
         command = [sys.executable, "-X", "importtime", "-m", "uie_lightning.train", argument]

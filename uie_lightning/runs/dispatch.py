@@ -1,5 +1,6 @@
 """Running a command's jobs through Hydra, with one line for each fault that the user can mend."""
 
+import gc
 import math
 import os
 import sys
@@ -16,17 +17,23 @@ from omegaconf import DictConfig
 
 from uie_lightning.configs import CONFIG_FOLDER
 from uie_lightning.errors import UserError
-from uie_lightning.runs.job import Job, explain_config, read_job
+from uie_lightning.runs.job import Job, explain_config, read_job, split_config_dir
 from uie_lightning.runs.overrides import as_typed
 from uie_lightning.runs.run import Run
 from uie_lightning.runs.sweeps import end_sweep_early, record_failure
+from uie_lightning.runs.usage import usage
 from uie_lightning.runs.worker import explain_job, run_apart
+
+_HELP = {"-h", "--help"}
 
 
 def dispatch(work: Callable[[Job], Any], command: str) -> None:
     # Otherwise Hydra prints errors itself, and advises adding a misspelt key to the config.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     sys.argv[1:] = map(as_typed, sys.argv[1:])
+    if _HELP & set(sys.argv):
+        print(usage(split_config_dir(sys.argv[1:])[0]))
+        sys.argv[1:] = [*(argument for argument in sys.argv[1:] if argument not in _HELP), "--cfg=job"]
 
     @hydra.main(config_path=str(CONFIG_FOLDER), config_name=command, version_base="1.3")
     def main(config: DictConfig) -> float | None:
@@ -64,6 +71,8 @@ def _run_job(work: Callable[[Job], Any], command: str, config: DictConfig) -> fl
             sys.exit(f"error: {message}")
         raise
     finally:
+        if in_sweep:
+            gc.collect()  # A trainer and its network refer to each other, and would hold their GPU's memory.
         with suppress(OSError):  # Hydra made the folder; it goes only if nothing was written there.
             folder.rmdir()
     return None

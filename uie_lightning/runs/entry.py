@@ -1,5 +1,6 @@
 """Turning a function of a job into a command."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 def run_command(work: Callable[["Job"], Any], command: str) -> None:
     """Run `work` once, or once for each point of a sweep. Unless all of it finishes, the exit code is not 0."""
+    # The libraries make a million objects that never die. Scanning them again and again takes a quarter of the start.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     received: list[int] = []
 
     def stop(number: int, frame: object) -> None:

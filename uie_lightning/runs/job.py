@@ -74,6 +74,14 @@ def explain_config(error: BaseException, command: str, arguments: Sequence[str])
     return " ".join(str(error).split()) if isinstance(error, OmegaConfBaseException) else None
 
 
+def split_config_dir(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The user's own folder of configs, and the other arguments."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-dir", "-cd")
+    options, others = parser.parse_known_args(arguments)
+    return options.config_dir, others
+
+
 @contextmanager
 def _plain_errors(command: str, arguments: Sequence[str]) -> Iterator[None]:
     try:
@@ -85,11 +93,9 @@ def _plain_errors(command: str, arguments: Sequence[str]) -> Iterator[None]:
 def _known_keys(command: str, arguments: Sequence[str]) -> list[str]:
     """The config groups, and the settings that the command's choices from them bring."""
     groups = [folder.name for folder in CONFIG_FOLDER.iterdir() if folder.is_dir()]
-    parser = ArgumentParser(add_help=False)
-    parser.add_argument("--config-dir", "-cd")
-    options, overrides = parser.parse_known_args(arguments)
+    config_dir, overrides = split_config_dir(arguments)
     first_of_sweep = (override.split(",")[0] for override in overrides)
-    choices = map(Override.parse, [*_search_path(options.config_dir), *first_of_sweep])
+    choices = map(Override.parse, [*_search_path(config_dir), *first_of_sweep])
     with suppress(HydraException), hydra.initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
         return [*groups, *flattened(OmegaConf.to_container(defaults_for(command, choices, groups)))]
     return groups

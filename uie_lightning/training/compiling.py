@@ -7,7 +7,6 @@ import torch
 from lightning import Callback, Trainer
 
 from uie_lightning.speed.hardware import is_large
-from uie_lightning.training.adversarial import AdversarialModule
 from uie_lightning.training.supervised import SupervisedModule
 
 # Compiling takes minutes, and saves milliseconds in each step.
@@ -39,7 +38,7 @@ class Compiling(Callback):
         # What the compiler cannot handle runs as it is.
         torch._dynamo.config.suppress_errors = True
         torch._logging.set_logs(dynamo=logging.ERROR, inductor=logging.ERROR)
-        if isinstance(module, AdversarialModule):
+        if hasattr(module, "adversaries"):
             # A compiled critic would have no second derivative for its gradient penalty.
             module.forward = torch.compile(module.forward, dynamic=False)  # type: ignore[method-assign]
             return
