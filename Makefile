@@ -48,3 +48,7 @@ bench: setup
 	$(BIN)/uie bench frame
 	$(BIN)/uie bench photos
 	$(BIN)/uie bench start
+	$(BIN)/uie bench video
+	$(BIN)/uie bench preview
+	$(BIN)/uie bench commands --scenes 20
+	$(BIN)/uie bench commands --scenes 200

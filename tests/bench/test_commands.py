@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 import torch
 
-from uie_lightning.bench import devices, inference, training
+from uie_lightning.bench import commands, devices, inference, training
 from uie_lightning.bench.timing import comparison_row
 from uie_lightning.bench.unaided import UNAIDED
 from uie_lightning.errors import UserError
@@ -35,6 +35,16 @@ def test_inference_rows_say_how_far_each_way_is_from_the_baseline(bench):
     assert all(row["difference"] < 2 for row in rows)
 
 
+def test_commands_are_timed_in_order_and_one_that_fails_is_named(bench, monkeypatch):
+    quick = {name: commands._COMMANDS[name] for name in (commands._REFUSED, "synthesize", "enhance")}
+    monkeypatch.setattr(commands, "_COMMANDS", quick)
+    monkeypatch.setattr(commands, "median_seconds", lambda *_, **__: [1.0])
+    assert [row["name"] for row in bench("commands", "--scenes", 10)] == [f"{name}, 30 pairs" for name in quick]
+    monkeypatch.setattr(commands, "_COMMANDS", {"enhance": quick["enhance"]})
+    with pytest.raises(UserError, match="uie enhance pairs/input .* exit code"):
+        bench("commands", "--scenes", 10)
+
+
 def test_a_dataset_is_read_cold_and_warm(bench):
     assert len(bench("data", "--pairs", 20, "--size", 32)) == 3
 
@@ -55,7 +65,7 @@ def test_a_broken_layer_fails_the_device_check(bench, monkeypatch):
     for name in ("inference_rows", "training_rows"):
         monkeypatch.setattr(devices, name, lambda *_, **__: [row])
     monkeypatch.setattr(devices, "_frame_row", lambda *_: row | {"agrees": True})
-    monkeypatch.setattr(attention, "_weights", lambda query, key, *_: 0 * query.mT @ key)
+    monkeypatch.setattr(attention, "_scores", lambda query, *rest, scores=attention._scores: scores(0 * query, *rest))
     with pytest.raises(UserError, match=r"DualAttentionNet's layer .*attn: the output"):
         bench("gpu", "--device", "cpu", "--model", "dual_attention_small", "--no-compile")
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from uie_lightning.bench.subjects import scene
+from uie_lightning.bench.subjects import scene, write_clip
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.enhance.batch import PHOTO_WORKERS, Batch
 from uie_lightning.enhance.correctors import TwoStepCorrector
@@ -64,7 +64,15 @@ def photo_rows(model: str, folder: Path | None, *, repeats: int) -> list[Row]:
         return _batch_rows(model, folder, "photo", baselines, repeats)
 
 
-def video_rows(model: str, clip: Path, *, repeats: int) -> list[Row]:
+def video_rows(model: str, clip: Path | None, *, repeats: int) -> list[Row]:
+    if clip is None:
+        with tempfile.TemporaryDirectory() as scratch:
+            clips = {lines: write_clip(Path(scratch, f"{lines}.mp4"), lines) for lines in (360, 1080)}
+            return [
+                row | {"name": f"{row['name']}, {lines} lines"}
+                for lines, path in clips.items()
+                for row in video_rows(model, path, repeats=repeats)
+            ]
     rows = _batch_rows(model, clip, "video", {"re-encoding unchanged": _recode_videos}, repeats)
     corrector = open_model(model).corrector
     if not isinstance(corrector, TwoStepCorrector):

@@ -136,7 +136,10 @@ def photos(
 
 @bench.command()
 def video(
-    clip: Path, model: ModelOption = DEFAULT_MODEL, repeats: RepeatsOption = 3, json_path: JsonOption = None
+    clip: Annotated[Path | None, Argument(help="Default: generated clips of 360 and 1080 lines.")] = None,
+    model: ModelOption = DEFAULT_MODEL,
+    repeats: RepeatsOption = 3,
+    json_path: JsonOption = None,
 ) -> None:
     """A clip, against decoding and re-encoding it unchanged; and flicker, against no smoothing."""
     from uie_lightning.bench.enhancing import video_rows
@@ -155,6 +158,17 @@ def start(
     from uie_lightning.bench.starting import start_rows
 
     show_rows(start_rows(model, files or [], repeats=repeats), json_path)
+
+
+@bench.command()
+def commands(
+    scenes: Annotated[int, Option(min=10, help="Generated scenes, each of which gives three pairs.")] = 20,
+    json_path: JsonOption = None,
+) -> None:
+    """Every other command, whole and in a new process, beside the time that PyTorch takes to import."""
+    from uie_lightning.bench.commands import command_rows
+
+    show_rows(command_rows(scenes), json_path)
 
 
 @bench.command()
