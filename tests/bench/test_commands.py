@@ -41,7 +41,7 @@ def test_commands_are_timed_in_order_and_one_that_fails_is_named(bench, monkeypa
     monkeypatch.setattr(commands, "median_seconds", lambda *_, **__: [1.0])
     assert [row["name"] for row in bench("commands", "--scenes", 10)] == [f"{name}, 30 pairs" for name in quick]
     monkeypatch.setattr(commands, "_COMMANDS", {"enhance": quick["enhance"]})
-    with pytest.raises(UserError, match="uie enhance pairs/input .* exit code"):
+    with pytest.raises(UserError, match=r"uie enhance pairs/input .* exit code"):
         bench("commands", "--scenes", 10)
 
 
