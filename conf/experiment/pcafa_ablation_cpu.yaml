@@ -11,9 +11,9 @@ model:
   width: 16
   blocks: 4
 recipe:
-  epochs: 6
-  batch_size: 8
-  image_size: 64
+  epochs: 18
+  batch_size: 16
+  image_size: 32
   train_size: null
 optim:
   lr: 2.0e-3

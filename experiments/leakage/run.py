@@ -19,7 +19,7 @@ from uie_lightning.media.folders import data_folder
 from uie_lightning.runs.run import Run
 
 SEEDS = (0, 1, 2)
-CONTROLS, VALIDATION = 30, 10
+CONTROLS, VALIDATION = 200, 50
 
 
 def find_scenes() -> list[list[str]]:
