@@ -36,14 +36,15 @@ def draw_splits(scenes: list[list[str]], seed: int) -> dict[str, dict[str, list[
     shuffled = [generator.sample(scene, len(scene)) for scene in generator.sample(scenes, len(scenes))]
     alone = [scene[0] for scene in shuffled if len(scene) == 1]
     test, val, others = alone[:CONTROLS], alone[CONTROLS : CONTROLS + VALIDATION], alone[CONTROLS + VALIDATION :]
-    mates = []
-    for scene in shuffled:
-        if len(scene) > 1:
-            tested = max(1, len(scene) // 3)
-            test += scene[:tested]
-            mates += scene[tested:]
+    clips, mates = [scene for scene in shuffled if len(scene) > 1], []
+    for scene in clips[::2]:
+        tested = max(1, len(scene) // 3)
+        test += scene[:tested]
+        mates += scene[tested:]
+    others += [name for scene in clips[1::2] for name in scene]
+    generator.shuffle(others)
     if len(mates) > len(others):
-        sys.exit(f"{len(mates)} scene mates cannot be replaced by {len(others)} images that are alone in their scene")
+        sys.exit(f"{len(mates)} scene mates cannot be replaced by the {len(others)} images of other scenes")
     trains = {"clean": others, "leaky": mates + others[len(mates) :]}
     return {arm: {"train": train, "val": val, "test": test} for arm, train in trains.items()}
 
