@@ -42,9 +42,10 @@ def inference_rows(
         ways: dict[str, DictConfig | Path] = {"PyTorch": config}
         if openvino:
             ways |= isolated(partial(_export, config, size, Path(scratch)))[0]
-        names = [BASELINE, UNAIDED] if against_unaided else [BASELINE]
-        baselines = {name: isolated(partial(measure, config, baseline=name)) for name in names}
+        # Ours runs between the baselines and after the long compile, so that all three meet the same load.
+        tuned = {UNAIDED: isolated(partial(measure, config, baseline=UNAIDED))} if against_unaided else {}
         passes = {name: isolated(partial(measure, way, baseline=None)) for name, way in ways.items()}
+        baselines = {BASELINE: isolated(partial(measure, config, baseline=BASELINE))} | tuned
     return [
         comparison_row(
             f"{model}, {size}×{size}, {name}",

@@ -60,12 +60,11 @@ def training_rows(
             | {"max_epochs": 1, "enable_checkpointing": False, "enable_progress_bar": False, "profiler": "simple"},
         }
         config.merge_with(changes)
-        (plain, plain_peak), (ours, peak) = (
-            isolated(partial(side, config, device, Path(scratch))) for side in (_plain, _ours)
-        )
-        tuned = (
-            isolated(partial(_plain, config, device, Path(scratch), is_unaided=True))[0] if against_unaided else None
-        )
+        measure = partial(_plain, config, device, Path(scratch))
+        # Ours runs between the baselines and after the long compile, so that all three meet the same load.
+        tuned = isolated(partial(measure, is_unaided=True))[0] if against_unaided else None
+        ours, peak = isolated(partial(_ours, config, device, Path(scratch)))
+        plain, plain_peak = isolated(measure)
     name = f"{model}, {batch_size}×{size}×{size}"
     memory = {"peak_mb": ours.device_peak or peak, "baseline_peak_mb": plain.device_peak or plain_peak}
     step = comparison_row(

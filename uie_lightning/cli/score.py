@@ -67,6 +67,7 @@ def score(
 
     from uie_lightning.metrics.scoring import Scorer
     from uie_lightning.results.folder_scoring import score_folder
+    from uie_lightning.speed.hardware import reuse_freed_memory
 
     wanted = {"chart": chart, "previous view": matches}
     asked = [name for name, metric in table.METRICS.items() if wanted.get(metric.needs)]
@@ -78,6 +79,7 @@ def score(
         params_dir=params,
         extra=outside,
     )
+    reuse_freed_memory()
     scores = score_folder(folder, scorer, references=reference, inputs=inputs, size=size, chart=chart)
     for line in [f"not used: {line}" for line in scores.unused] + [f"left out: {line}" for line in scores.faults]:
         typer.echo(printable(line), err=True)
