@@ -150,6 +150,14 @@ def test_a_gradient_may_be_taken_inside_autocast(make):
     assert (found - wanted).norm() < 0.1 * wanted.norm()
 
 
+def test_pcafas_blocks_add_up_in_float32_under_mixed_precision():
+    network, kinds = PCAFANet(width=4, blocks=2), []
+    network.blocks.register_forward_hook(lambda _, __, output: kinds.append(output.dtype))
+    with fast_layers(network), torch.autocast("cpu", torch.bfloat16):
+        network(torch.rand(1, 3, 24, 24))
+    assert kinds == [torch.float32]
+
+
 def test_a_users_network_keeps_its_layout_and_its_classes(winograd_calls):
     network = nn.Sequential(nn.Conv2d(64, 64, 3))
     with pytest.raises(ZeroDivisionError), fast_layers(network):

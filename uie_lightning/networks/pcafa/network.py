@@ -108,5 +108,6 @@ class PCAFANet(ImageNetwork):
 
     def enhance(self, images: Tensor) -> Tensor:
         features = self.erfl(self.acram(self.agsm(images)))
-        output = self.pusl(self.up(self.blocks(self.down(features))))
+        # Under mixed precision the blocks' sum stays in float32: thirty roundings would more than double the noise.
+        output = self.pusl(self.up(self.blocks(self.down(features).to(images.dtype))))
         return output.tanh() if self.skip is None else self.skip(images) + output
