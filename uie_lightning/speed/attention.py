@@ -69,7 +69,7 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     @torch.autocast("cpu", enabled=False)
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
         query, key, value, bias, output, log_totals = context.saved_tensors
         gradient = gradient.contiguous()
         to_query, to_key, to_value = map(torch.empty_like, (query, key, gradient))

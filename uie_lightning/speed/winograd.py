@@ -73,7 +73,7 @@ class _Convolution(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     @torch.autocast("cpu", enabled=False)
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
         features, weight = context.saved_tensors
         of_input, of_weight, of_bias = context.needs_input_grad[:3]
         gradient = gradient.contiguous()
