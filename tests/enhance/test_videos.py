@@ -294,9 +294,10 @@ def test_the_date_timecode_and_camera_of_avchd_become_tags(correct, tmp_path, re
 
 
 def test_a_motion_photo_gets_a_corrected_clip_where_its_tags_say(correct, tmp_path, reef):
-    clip = write_clip(tmp_path / "clip.mp4", [reef()] * 3).read_bytes()
+    picture = reef(384, 256)  # A clip's colour planes must be larger than the thumbnail, to give the photo's estimate.
+    clip = write_clip(tmp_path / "clip.mp4", [picture] * 3).read_bytes()
     xmp = b'<Container:Item Item:Length="0"/><Container:Item Item:Mime="video/mp4" Item:Length="%d"/>' % len(clip)
-    write_photo(Photo(pixels=reef(), format="JPEG", xmp=xmp), tmp_path / "a.jpg")
+    write_photo(Photo(pixels=picture, format="JPEG", xmp=xmp), tmp_path / "a.jpg")
     (tmp_path / "a.jpg").write_bytes((tmp_path / "a.jpg").read_bytes() + clip)
     target = correct(tmp_path / "a.jpg")
     photo = read_photo(target)
@@ -304,7 +305,7 @@ def test_a_motion_photo_gets_a_corrected_clip_where_its_tags_say(correct, tmp_pa
     assert (
         np.abs(rgb(frames(tmp_path / "new.mp4")[0]) - photo.pixels).mean()
         < 8
-        < np.abs(reef() - photo.pixels.astype(int)).mean()
+        < np.abs(picture - photo.pixels.astype(int)).mean()
     )
 
 
