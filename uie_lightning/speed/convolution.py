@@ -98,8 +98,9 @@ def _padded(layer: nn.Conv2d, features: Tensor) -> Tensor:
 
 def _directly(layer: nn.Conv2d, features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if features.is_cpu and torch.is_autocast_enabled("cpu"):
-        # oneDNN would do this again for the gradient.
-        weight = weight.to(torch.get_autocast_dtype("cpu")).contiguous(memory_format=layout_of(features))
+        # Before padding, which then moves half the bytes; and oneDNN would lay the weight out again for the gradient.
+        features = features.to(torch.get_autocast_dtype("cpu"))
+        weight = weight.to(features.dtype).contiguous(memory_format=layout_of(features))
     if layer.padding_mode == "zeros":
         return nn.Conv2d._conv_forward(layer, features, weight, bias)
     return functional.conv2d(_padded(layer, features), weight, bias, layer.stride, 0, layer.dilation, layer.groups)
