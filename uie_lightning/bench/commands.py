@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 
+from uie_lightning.bench.processes import UIE
 from uie_lightning.bench.subjects import scene
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.errors import UserError
@@ -54,9 +55,7 @@ def command_rows(scenes: int) -> Iterator[Row]:
 
 def _arguments(command: str) -> list[str]:
     program, *rest = command.split()
-    start = (
-        ["-c", "from uie_lightning.cli import main; main()"] if program == "uie" else ["-m", f"uie_lightning.{program}"]
-    )
+    start = ["-c", UIE] if program == "uie" else ["-m", f"uie_lightning.{program}"]
     return [sys.executable, *start, *rest]
 
 

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import torch
 from PIL import Image
 
-from uie_lightning.bench.subjects import scene, write_clip
+from uie_lightning.bench.subjects import scene
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.enhance.batch import PHOTO_WORKERS, Batch
 from uie_lightning.enhance.correctors import TwoStepCorrector
@@ -67,7 +68,7 @@ def photo_rows(model: str, folder: Path | None, *, repeats: int) -> list[Row]:
 def video_rows(model: str, clip: Path | None, *, repeats: int) -> list[Row]:
     if clip is None:
         with tempfile.TemporaryDirectory() as scratch:
-            clips = {lines: write_clip(Path(scratch, f"{lines}.mp4"), lines) for lines in (360, 1080)}
+            clips = {lines: _write_clip(Path(scratch, f"{lines}.mp4"), lines) for lines in (360, 1080)}
             return [
                 row | {"name": f"{row['name']}, {lines} lines"}
                 for lines, path in clips.items()
@@ -102,6 +103,18 @@ def flicker(corrector: TwoStepCorrector, path: Path) -> tuple[float, float]:
             raise UserError("needs at least two frames")
     with_smoothing, without = np.mean(changes, 0) / 257
     return float(with_smoothing), float(without)
+
+
+def _write_clip(path: Path, height: int) -> Path:
+    """Two seconds of a pan, in 16:9."""
+    width, frames, step = height * 16 // 9, 60, height // 120
+    pixels = scene(width + step * frames, height)
+    with av.open(str(path), "w") as file:
+        video = file.add_stream("libx264", 30, {"crf": str(_CRF), "preset": _PRESET}, width=width, height=height)
+        for left in range(0, step * frames, step):
+            file.mux(video.encode(av.VideoFrame.from_ndarray(pixels[:, left : left + width].copy(), format="rgb24")))
+        file.mux(video.encode())
+    return path
 
 
 def _batch_rows(model: str, source: Path, kind: str, baselines: dict[str, Work], repeats: int) -> list[Row]:

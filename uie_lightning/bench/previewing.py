@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from uie_lightning.bench.processes import UIE
 from uie_lightning.bench.subjects import scene
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.errors import UserError, import_extra
@@ -23,7 +24,7 @@ from uie_lightning.media.photo_writer import write_photo
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 _FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-_UIE = sys.executable, "-c", "from uie_lightning.cli import main; main()"
+_UIE = sys.executable, "-c", UIE
 _LARGE, _SMALL = (5472, 3648), (800, 533)
 _WINDOW = {"width": 1440, "height": 900}
 # NTFS allows a file 1,023 names.

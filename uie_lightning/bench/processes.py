@@ -18,6 +18,9 @@ from uie_lightning.errors import UserError
 
 Result = TypeVar("Result")
 
+UIE = "from uie_lightning.cli import main; main()"
+"""The `uie` command, as a script for `python -c`."""
+
 
 def isolated(work: Callable[[], Result]) -> tuple[Result, float]:
     """What the picklable `work` returns, and its peak memory in megabytes."""

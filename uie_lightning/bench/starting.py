@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from uie_lightning.bench.processes import peak_megabytes
+from uie_lightning.bench.processes import UIE, peak_megabytes
 from uie_lightning.bench.subjects import scene
 from uie_lightning.bench.timing import Row, comparison_row, median_seconds
 from uie_lightning.enhance.batch import Encoding
@@ -19,7 +19,6 @@ from uie_lightning.media.photo import Photo
 from uie_lightning.media.photo_writer import write_photo
 
 _SIZES = {"1.3 megapixels": (1280, 1024), "20 megapixels": (5472, 3648)}
-_UIE = "from uie_lightning.cli import main; main()"
 # Each takes the input and then the output.
 _PILLOW = f"import sys; from PIL import Image; Image.open(sys.argv[1]).save(sys.argv[2], quality={Encoding.quality})"
 _RECODE = (
@@ -37,7 +36,7 @@ def start_rows(model: str, files: Sequence[Path], *, repeats: int) -> Iterator[R
                 write_photo(Photo(pixels=scene(*size), format="JPEG"), file)
         for file in map(check_file, files):
             script, tool, suffix = (_RECODE, "PyAV", ".mp4") if is_clip(file) else (_PILLOW, "Pillow", file.suffix)
-            ours = _UIE, "enhance", file, "-o", Path(scratch, "out"), "--model", model, "--overwrite"
+            ours = UIE, "enhance", file, "-o", Path(scratch, "out"), "--model", model, "--overwrite"
             theirs = script, file, Path(scratch, f"unchanged{suffix}")
             # Measuring memory also brings the files into the disk cache.
             memory: Row = {"peak_mb": _peak(ours), "baseline_peak_mb": _peak(theirs)}

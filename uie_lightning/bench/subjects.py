@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import torch
@@ -66,18 +65,6 @@ def write_pairs(folder: Path, count: int) -> None:
         else:
             for path in paths:
                 shutil.copyfile(path.with_stem(str(index % _DIFFERENT_PAIRS)), path)
-
-
-def write_clip(path: Path, height: int) -> Path:
-    """Two seconds of a pan, in 16:9."""
-    width, frames, step = height * 16 // 9, 60, height // 120
-    pixels = scene(width + step * frames, height)
-    with av.open(str(path), "w") as file:
-        video = file.add_stream("libx264", 30, {"crf": "18", "preset": "veryfast"}, width=width, height=height)
-        for left in range(0, step * frames, step):
-            file.mux(video.encode(av.VideoFrame.from_ndarray(pixels[:, left : left + width].copy(), format="rgb24")))
-        file.mux(video.encode())
-    return path
 
 
 def _config_names() -> list[str]:

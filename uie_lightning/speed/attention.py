@@ -92,13 +92,13 @@ def _with_row(features: Tensor, row: Tensor | None = None) -> Tensor:
 
 def _steps(count: int, bias: Tensor, mask: Tensor | None) -> _Steps:
     size = max(1, _SCORES_AT_ONCE * torch.get_num_threads() // bias.numel())
-    # A window lies on the border if its opposite corners are hidden from each other.
-    on_border = [False] * count if mask is None else mask[:, 0, -1].bool().tolist()
-    per_image = len(on_border)
+    per_image = count if mask is None else len(mask)
     steps: _Steps = []
     for top in range(0, per_image, size):
-        part = slice(top, top + size)
-        hidden = mask[part, None].float() if mask is not None and any(on_border[part]) else None
+        hidden = None
+        # A window lies on the border if its opposite corners are hidden from each other.
+        if mask is not None and mask[top : top + size, 0, -1].any():
+            hidden = mask[top : top + size, None].float()
         steps += [
             (slice(first + top, first + min(top + size, per_image)), hidden) for first in range(0, count, per_image)
         ]
