@@ -21,12 +21,7 @@ class FastFSSAM(FSSAM):
         if torch.compiler.is_compiling():
             return super().forward(features)
         features = features.contiguous(memory_format=torch.channels_last)
-        mixed = self.mix(self._frequency(features)).contiguous(memory_format=torch.channels_last)
-        # Each image has its own taps.
-        spatial = (
-            torch.cat([self._spatial(image) for image in mixed.split(1)]) if len(mixed) > 1 else self._spatial(mixed)
-        )
-        attended = self.attention(spatial)
+        attended = self.attention(self._spatial(self.mix(self._frequency(features))))
         return features + attended if self.shortcut else attended
 
     def _frequency(self, features: Tensor) -> Tensor:
@@ -45,20 +40,25 @@ class FastFSSAM(FSSAM):
         total = _add_scaled(first.add_(second), features, direct)
         return total.add_(_like(total, rows)).add_(_like(total, columns))
 
-    def _spatial(self, image: Tensor) -> Tensor:
+    def _spatial(self, features: Tensor) -> Tensor:
         units = cast(list[SCAU], list(self.spatial_units))
+        batch, channels, height, width = features.shape
 
-        def taps(means: Tensor, axis: int) -> Tensor:
+        def taps(maps: Tensor, axis: int) -> Tensor:
+            means = maps.sum((2, 3)).view(batch, channels) / (height * width)
             halves = zip(units, means.chunk(2, dim=1), strict=True)
             chosen = [_extended(unit.tap_predictors[axis](half).sigmoid()) for unit, half in halves]
-            return torch.cat(chosen).repeat_interleave(means.shape[1] // 2, dim=0)
+            return torch.stack(chosen, dim=1).flatten(0, 1).repeat_interleave(channels // 2, dim=0)
 
-        area = image.shape[2:].numel()
-        across = _across(pad(image, [_REACH] * 4, "reflect"), taps(image.sum((2, 3)) / area, 0))
-        means = across[:, :, _REACH:-_REACH].sum((2, 3)) / area
-        output_gain = torch.cat([unit.output_gain for unit in units])[..., 0]
-        input_gain = torch.cat([unit.input_gain for unit in units])
-        return _add_scaled(_down(across, taps(means, 1) * output_gain), image, input_gain)
+        # Each image has its own taps, so the batch goes as the channels of one image.
+        folded = features.permute(2, 3, 0, 1).reshape(1, height, width, -1).permute(0, 3, 1, 2)
+        across = _across(pad(folded, [_REACH] * 4, "reflect"), taps(folded, 0))
+        output_gain = torch.cat([unit.output_gain for unit in units] * batch)[..., 0]
+        input_gain = torch.cat([unit.input_gain for unit in units] * batch)
+        output = _add_scaled(_down(across, taps(across[:, :, _REACH:-_REACH], 1) * output_gain), folded, input_gain)
+        # Reshaped in the order of memory, so that the gradient comes back in this layout too.
+        pixels = output.permute(0, 2, 3, 1).reshape(height, width, batch, channels)
+        return pixels.permute(2, 0, 1, 3).contiguous().permute(0, 3, 1, 2)
 
 
 def _add_scaled(total: Tensor, features: Tensor, gain: Tensor) -> Tensor:
