@@ -5,6 +5,7 @@ adversaries:
   image:
     _target_: uie_lightning.losses.adversarial.LeastSquaresGAN
     weight: 1.0
+    critic_weight: 0.5
     sum_patches: true
     critic:
       _target_: uie_lightning.networks.baselines.critics.MultiScaleCritic

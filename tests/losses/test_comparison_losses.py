@@ -70,19 +70,27 @@ def test_box_ssim_of_flat_pictures_is_the_luminance_term():
     assert found.item() == pytest.approx(1 - (0.16 + 1e-4) / (0.2 + 1e-4), abs=1e-3)
 
 
-def test_lab_loss_equals_the_cross_entropy_over_the_whole_grid():
+def test_lab_loss_equals_the_bounded_cross_entropy_over_the_whole_grid():
     output, target = torch.rand(2, 1, 3, 4, 4, generator=torch.Generator().manual_seed(0))
     found, wanted = (rgb_to_lab(images).clamp(-80, 80)[0].flatten(1).T for images in (output, target))
-    grid = torch.cartesian_prod(*[torch.linspace(-80, 80, 7)] * 2)
+    grid = torch.cartesian_prod(*[torch.arange(-3, 4) * 160 / 7] * 2)
     logits, labels = (-(lab[:, None, 1:] - grid).square().sum(2) for lab in (found, wanted))
-    cross_entropy = torch.nn.functional.cross_entropy(logits, labels.softmax(1), reduction="sum")
+    cross_entropy = -(labels.softmax(1) * logits.softmax(1).clamp(0.001, 0.999).log()).sum()
     torch.testing.assert_close(LabLoss()(output, target), (found - wanted)[:, 0].abs().mean() + cross_entropy)
+
+
+def test_a_pixel_far_off_in_lab_costs_no_more_than_one_a_cell_off():
+    target = from_lab(50, 0, 0)
+    for a in (23, 46):
+        assert LabLoss()(from_lab(50, a, 0), target).item() == pytest.approx(math.log(1000), abs=0.01)
 
 
 def test_lch_loss_by_hand_across_the_seam_of_the_hue_circle():
     # The output's hue of −135° lies halfway between the bins at 180° and 270°; the target's is 180°.
     found = LChLoss()(from_lab(60, -10, -10), from_lab(50, -20, 0))
-    assert found.item() == pytest.approx(10 + (20 - math.sqrt(200)) + math.log(2), abs=0.01)
+    half, none = math.log(1.04 / 0.51), math.log(1.04 / 0.01)
+    hue = (0.999 * half + 0.001 * (half + 2 * none)) / 4
+    assert found.item() == pytest.approx(10 + (20 - math.sqrt(200)) + hue, abs=0.002)
 
 
 @pytest.mark.parametrize("loss", [LabLoss(), LChLoss(), GradientDifference(), SummedError(power=1), BoxSSIMLoss()])
