@@ -13,7 +13,7 @@ from uie_lightning.speed import winograd
 from uie_lightning.speed.choices import choose
 from uie_lightning.speed.padding import layout_of, pad
 
-# Multiply-adds. A smaller task is over too soon to time, and a larger one is timed on a part of this size.
+# Multiply-adds. A smaller task does not repay a shortcut's preparations, and a larger one is timed on a part.
 _LEAST_TIMED, _MOST_TIMED = 2**27, 2**31
 # Channels that fill a vector register.
 _LANES = 16
@@ -58,7 +58,7 @@ class FastConv2d(nn.Conv2d):
             f"mixed {is_mixed}, gradients {needs}"
         )
         trial = partial(self._try, pixels, layout, needs) if pixels * weight.numel() >= _LEAST_TIMED else None
-        return choose(task, ("direct", shortcut), guess=shortcut if is_likely else "direct", trial=trial)
+        return choose(task, ("direct", shortcut), guess=shortcut if is_likely and trial else "direct", trial=trial)
 
     def _try(self, pixels: int, layout: torch.memory_format, needs: list[bool], algorithm: str) -> None:
         side = max(*self.kernel_size, 2 ** (pixels.bit_length() // 2))
