@@ -53,8 +53,8 @@ class FastFSSAM(FSSAM):
         # Each image has its own taps, so the batch goes as the channels of one image.
         folded = features.permute(2, 3, 0, 1).reshape(1, height, width, -1).permute(0, 3, 1, 2)
         across = _across(pad(folded, [_REACH] * 4, "reflect"), taps(folded, 0))
-        output_gain = torch.cat([unit.output_gain for unit in units] * batch)[..., 0]
-        input_gain = torch.cat([unit.input_gain for unit in units] * batch)
+        output_gain = torch.cat([unit.output_gain for unit in units])[..., 0].repeat(batch, 1)
+        input_gain = torch.cat([unit.input_gain for unit in units]).repeat(batch, 1, 1)
         output = _add_scaled(_down(across, taps(across[:, :, _REACH:-_REACH], 1) * output_gain), folded, input_gain)
         # Reshaped in the order of memory, so that the gradient comes back in this layout too.
         pixels = output.permute(0, 2, 3, 1).reshape(height, width, batch, channels)
