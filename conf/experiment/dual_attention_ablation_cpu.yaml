@@ -8,7 +8,7 @@ study: dual_attention_ablation_cpu
 published: [dual_attention]
 
 recipe:
-  epochs: 6
+  epochs: 16
   batch_size: 8
   image_size: 64
   train_size: null
