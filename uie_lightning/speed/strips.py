@@ -21,7 +21,11 @@ class FastFSSAM(FSSAM):
         if torch.compiler.is_compiling():
             return super().forward(features)
         features = features.contiguous(memory_format=torch.channels_last)
-        attended = self.attention(self._spatial(self.mix(self._frequency(features))))
+        mixed = self.mix(self._frequency(features))
+        # A whole batch is quicker, but rounds by its size, and a test image's score must not depend on that.
+        together = torch.is_grad_enabled() or len(mixed) == 1
+        spatial = self._spatial(mixed) if together else torch.cat([self._spatial(image) for image in mixed.split(1)])
+        attended = self.attention(spatial)
         return features + attended if self.shortcut else attended
 
     def _frequency(self, features: Tensor) -> Tensor:
