@@ -7,7 +7,7 @@ defaults:
   - trainer: default
   - logger: offline
   - scores: default
-  - optional reduced: null # what the comparisons for a CPU change about one method
+  - optional reduced: null # what the studies for a CPU change about one method
   - experiment: null
   - addon: null
   - ablation: none

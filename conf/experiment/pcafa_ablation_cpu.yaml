@@ -2,14 +2,12 @@
 # PCAFA-Net's Table 4 on all of LSUI, with a narrow network and small images.
 defaults:
   - override /model: pcafa_small
+  - override /reduced: pcafa_small
   - override /data: lsui_test400
 
 study: pcafa_ablation_cpu
 published: [pcafa_ablation]
 
-model:
-  width: 16
-  blocks: 4
 recipe:
   epochs: 18
   batch_size: 16
