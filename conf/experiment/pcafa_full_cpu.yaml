@@ -8,14 +8,14 @@ study: full_cpu
 published: [pcafa_comparison]
 
 recipe:
-  epochs: 1
-  image_size: 64
+  epochs: 2
+  image_size: 128
 optim:
   lr: 4.0e-4 # the paper's rate is for a hundred epochs
   schedule:
     warmup: 0.05
 loss:
   perceptual:
-    weight: 0.0
+    backbone: resnet18.a1_in1k
 trainer:
-  val_check_interval: 0.2
+  val_check_interval: 0.25
