@@ -1,5 +1,5 @@
 # @package _global_
-# The whole published network on NYU's scenes, at a size and length for a CPU.
+# The whole published network on NYU's scenes, at a length for a CPU.
 defaults:
   - override /model: dual_attention
   - override /data: synthetic
@@ -8,8 +8,6 @@ defaults:
 study: full_cpu
 published: [dual_attention]
 
-recipe:
-  image_size: 128
 optim:
   lr: 5.0e-4
 data:
@@ -19,5 +17,6 @@ loss:
   perceptual:
     backbone: resnet18.a1_in1k
 trainer:
-  max_steps: 1000
-  val_check_interval: 200
+  max_steps: 3200
+  val_check_interval: 400
+  check_val_every_n_epoch: null
