@@ -22,7 +22,7 @@ class FastFSSAM(FSSAM):
             return super().forward(features)
         features = features.contiguous(memory_format=torch.channels_last)
         mixed = self.mix(self._frequency(features))
-        # A whole batch is quicker, but rounds by its size, and a test image's score must not depend on that.
+        # A whole batch is quicker, but its predicted taps round by its size, which must not move a test score.
         together = torch.is_grad_enabled() or len(mixed) == 1
         spatial = self._spatial(mixed) if together else torch.cat([self._spatial(image) for image in mixed.split(1)])
         attended = self.attention(spatial)
