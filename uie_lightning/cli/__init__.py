@@ -2,10 +2,10 @@
 
 import atexit
 import gc
-import signal
 import sys
 
 from uie_lightning.errors import INTERRUPTED, explain
+from uie_lightning.stopping import noting_stops
 
 
 def _skip_last_collection() -> None:
@@ -16,26 +16,16 @@ def _skip_last_collection() -> None:
 
 def main() -> None:
     atexit.register(_skip_last_collection)
-    signals = []
+    with noting_stops() as received:
+        try:
+            # Only now, so that Ctrl-C during the imports is caught too.
+            from uie_lightning.cli.commands import app
 
-    def interrupt(number: int, frame: object) -> None:
-        signals.append(number)
-        raise KeyboardInterrupt
-
-    # A process that is told to end clears away its unfinished file, as after Ctrl-C.
-    signal.signal(signal.SIGTERM, interrupt)
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, interrupt)
-    try:
-        # Only now, so that Ctrl-C during the imports is caught too.
-        from uie_lightning.cli.commands import app
-
-        app()
-    except BaseException as error:
-        # A library that is loading or calling back may swallow the interrupt, or turn it into another error.
-        if signals:
-            print("Stopped. No file is half-written; run the same command to carry on.", file=sys.stderr)
-            sys.exit(INTERRUPTED)
-        if message := explain(error, memory_advice="close other programs or work on smaller images"):
-            sys.exit(f"error: {message}")
-        raise
+            app()
+        except BaseException as error:
+            if received:
+                print("Stopped. No file is half-written; run the same command to carry on.", file=sys.stderr)
+                sys.exit(INTERRUPTED)
+            if message := explain(error, memory_advice="close other programs or work on smaller images"):
+                sys.exit(f"error: {message}")
+            raise

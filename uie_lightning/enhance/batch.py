@@ -22,6 +22,7 @@ from uie_lightning.media.atomic import atomic_path
 from uie_lightning.media.ownership import owned
 from uie_lightning.media.photo_reader import read_photo
 from uie_lightning.media.photo_writer import DEFAULT_QUALITY, write_photo
+from uie_lightning.stopping import raise_if_stopped
 
 # The codecs use one core each, so two photos go at once. More would multiply the memory that large photos need.
 PHOTO_WORKERS = 2
@@ -101,6 +102,7 @@ class Batch:
         except _Stopped:
             return Outcome(job, "stopped")
         except Exception as error:  # Whatever a strange file sets off in a decoder, the others are still due.
+            raise_if_stopped()
             if is_full_disk(error):
                 raise UserError(f"{job.target}: {FULL_DISK}") from error
             self._failed.add(job)

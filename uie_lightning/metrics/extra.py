@@ -14,6 +14,7 @@ from uie_lightning.imaging.colour import quantise
 from uie_lightning.metrics.batches import holds_nan
 from uie_lightning.metrics.results import INPUT_PREFIX, NOTE_SEPARATOR, OTHER_COLUMNS
 from uie_lightning.metrics.table import METRICS, Metric
+from uie_lightning.stopping import raise_if_stopped
 
 _TRIAL_SHAPE = (1, 3, 256, 256)
 
@@ -78,6 +79,7 @@ class ExtraMetric:
             with torch.autocast(torch.device(device).type, enabled=False):
                 return float(self.function(*(quantise(image).to(device) / 255 for image in images)))
         except Exception as error:  # Libraries refuse an image, such as a small one, with any type.
+            raise_if_stopped()
             if is_out_of_memory(error):
                 raise
             return " ".join(f"it raised {type(error).__name__}: {error}".split()).replace(NOTE_SEPARATOR, "; ")

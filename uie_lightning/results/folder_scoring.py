@@ -18,6 +18,7 @@ from uie_lightning.media.pairing import nearest, pair_stems
 from uie_lightning.metrics.patches import Patch, read_patches
 from uie_lightning.metrics.results import ScoredImage
 from uie_lightning.metrics.scoring import Scorer
+from uie_lightning.stopping import raise_if_stopped
 
 _HINTS = 5
 
@@ -71,6 +72,7 @@ def score_folder(
             after = scorer(image, reference, charts=charts, previous=[last])[0]
             raw = None if before is None else scorer(before, reference, charts=charts, previous=[last_input])[0]
         except Exception as error:
+            raise_if_stopped()
             if not (isinstance(error, UserError) or is_out_of_memory(error)):
                 raise
             too_large = f"{path}: out of memory; --size N scores it smaller"

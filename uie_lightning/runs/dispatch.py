@@ -23,6 +23,7 @@ from uie_lightning.runs.run import Run
 from uie_lightning.runs.sweeps import end_sweep_early, record_failure
 from uie_lightning.runs.usage import usage
 from uie_lightning.runs.worker import explain_job, run_apart
+from uie_lightning.stopping import raise_if_stopped
 
 _HELP = {"-h", "--help"}
 
@@ -63,6 +64,7 @@ def _run_job(work: Callable[[Job], Any], command: str, config: DictConfig) -> fl
         if is_search:
             return Run(folder).validation_psnr
     except Exception as error:
+        raise_if_stopped()
         message = _explain(error, command)
         if in_sweep:
             record_failure(message or traceback.format_exc())

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from uie_lightning.errors import causes
+from uie_lightning.stopping import noting_stops
 
 if TYPE_CHECKING:
     from uie_lightning.runs.job import Job
@@ -16,29 +17,18 @@ def run_command(work: Callable[["Job"], Any], command: str) -> None:
     """Run `work` once, or once for each point of a sweep. Unless all of it finishes, the exit code is not 0."""
     # The libraries make a million objects that never die. Scanning them again and again takes a quarter of the start.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
-    received: list[int] = []
+    with noting_stops() as received:
+        try:
+            # Only now, so that Ctrl-C during any import is caught.
+            from uie_lightning.runs.dispatch import dispatch
 
-    def stop(number: int, frame: object) -> None:
-        received.append(number)
-        raise KeyboardInterrupt
-
-    stoppers = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
-    earlier = {number: signal.signal(number, stop) for number in stoppers}
-    try:
-        # Only now, so that Ctrl-C during any import is caught.
-        from uie_lightning.runs.dispatch import dispatch
-
-        dispatch(work, command)
-    except BaseException as error:
-        # A library may turn the interruption into another error, and lose its cause.
-        if not received and not any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
-            raise
-        _end_workers()
-        print("Stopped. The same command carries on from the last whole epoch.", file=sys.stderr)
-        sys.exit(128 + (received[0] if received else signal.SIGINT))
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+            dispatch(work, command)
+        except BaseException as error:
+            if not received and not any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
+                raise
+            _end_workers()
+            print("Stopped. The same command carries on from the last whole epoch.", file=sys.stderr)
+            sys.exit(128 + (received[0] if received else signal.SIGINT))
 
 
 def _end_workers() -> None:

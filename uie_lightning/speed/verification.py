@@ -12,6 +12,7 @@ from torch.utils._pytree import tree_leaves
 
 from uie_lightning.speed.choices import exercising_shortcuts
 from uie_lightning.speed.layers import Changes, changed_classes, faster_classes
+from uie_lightning.stopping import raise_if_stopped
 
 _HEIGHT, _WIDTH = 32, 40
 # Some networks enlarge every picture. Their layers are checked on a corner of the map.
@@ -58,6 +59,7 @@ def fast_path_fault(
             with torch.inference_mode(False), torch.set_grad_enabled(gradients), exercising_shortcuts():
                 fault = next(check.faults(subject), None)
         except Exception as error:  # A network's own code can raise anything.
+            raise_if_stopped()
             fault = f" failed on a small batch ({' '.join(str(error).split())[:160] or type(error).__name__})"
         if fault:
             return type(subject).__name__ + fault
