@@ -1,4 +1,5 @@
 import math
+import os
 
 import pytest
 import torch
@@ -28,11 +29,12 @@ def test_lpips_sees_images_in_its_own_range_and_leaves_the_seed_alone(monkeypatc
         )
     )
     monkeypatch.setattr(torchvision.models, "alexnet", lambda **_: untrained)
-    state = torch.get_rng_state()
+    state, environment = torch.get_rng_state(), dict(os.environ)
     (lpips,) = extra_metrics(yaml.safe_load((CONFIG_FOLDER / "scores/extra/lpips.yaml").read_text()))
-    assert torch.equal(state, torch.get_rng_state())
+    assert torch.equal(state, torch.get_rng_state()) and os.environ == environment
     assert (lpips.metric.title, lpips.metric.higher_is_better, lpips.metric.needs) == ("LPIPS", False, "reference")
     image, reference = textured_images(2, 64, 64).split(1)
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")
     wanted = learned_perceptual_image_patch_similarity(image / 127.5 - 1, reference / 127.5 - 1)
     assert lpips(image, reference) == pytest.approx([wanted.item()], rel=1e-4)
 

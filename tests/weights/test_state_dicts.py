@@ -1,4 +1,5 @@
 import argparse
+import pickle
 import sys
 
 import pytest
@@ -21,7 +22,6 @@ class Mine(nn.Sequential):
 
 SAVERS = {
     "plain.pth": lambda network, path: torch.save(network.state_dict(), path),
-    "old.pth": lambda network, path: torch.save(network.state_dict(), path, _use_new_zipfile_serialization=False),
     "parallel.pt": lambda network, path: torch.save(nn.DataParallel(network).state_dict(), path),
     "whole.ckpt": torch.save,
     "plain.safetensors": lambda network, path: save_file(network.state_dict(), path),
@@ -47,6 +47,19 @@ def test_a_users_class_takes_weights_however_they_were_saved(tmp_path, name):
     assert not model.network.training
     with pytest.raises(UserError, match=f"{name}.*--network"):
         load_model(tmp_path / name)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_the_old_format_opens_if_pytorch_can_do_so_safely_or_else_once_saved_again(tmp_path, whole):
+    network, path = Mine(), tmp_path / "old.pth"
+    torch.save(network if whole else network.state_dict(), path, _use_new_zipfile_serialization=False)
+    try:
+        torch.load(path, weights_only=True)
+    except pickle.UnpicklingError:
+        with pytest.raises(UserError, match=r"old\.pth: .*before 1\.6.*save it again"):
+            load_model(path, network=MINE)
+        torch.save(torch.load(path, map_location="cpu", weights_only=False), path)
+    torch.testing.assert_close(load_model(path, network=MINE).network.state_dict(), network.state_dict())
 
 
 def test_a_whole_network_opens_without_its_class(tmp_path, monkeypatch):

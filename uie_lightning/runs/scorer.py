@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -51,7 +52,7 @@ def _extra_metric(name: str, node: dict[str, Any]) -> ExtraMetric:
     try:
         # With `_partial_`, the target is the metric itself and not what makes it.
         function = instantiate(node, _convert_="all") if node.get("_partial_") else create(node)
-    except (InstantiationException, OSError, ImportError, LookupError, AssertionError) as error:
+    except (InstantiationException, OSError, ImportError, LookupError, AssertionError, UnpicklingError) as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise UserError(f"metric {name}: {node['_target_']} or its weights could not be loaded ({cause})") from error
     return ExtraMetric(name, function, definition=f"{node['_target_']}({arguments})", **description)

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.serialization import get_unsafe_globals_in_checkpoint, safe_globals
+from torch.serialization import MAGIC_NUMBER, get_unsafe_globals_in_checkpoint, safe_globals
 
 from uie_lightning.errors import UserError, name_some
 
@@ -17,6 +17,11 @@ State = dict[str, Tensor]
 # What DataParallel, DDP and torch.compile put before every name.
 _WRAPPERS = re.compile(r"^((module|_orig_mod)\.)+")
 _MOST_MODULES = 100_000
+_OLD_FORMAT = pickle.dumps(MAGIC_NUMBER, protocol=2)
+_SAVE_AGAIN = (
+    "refused, as this PyTorch cannot open it safely in the format from before 1.6. If you trust it to run code, "
+    "save it again: torch.save(torch.load(OLD, map_location='cpu', weights_only=False), NEW)"
+)
 
 
 class _Inert:
@@ -30,6 +35,9 @@ def read_pickle(path: Path, *, stand_ins: bool = False) -> object:
         with warnings.catch_warnings(action="ignore"), safe_globals(_stand_ins(path) if stand_ins else []):
             return torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, TypeError, AttributeError) as error:
+        with path.open("rb") as file:
+            if file.read(len(_OLD_FORMAT)) == _OLD_FORMAT:
+                raise UserError(f"{path}: {_SAVE_AGAIN}") from error
         raise UserError(f"{path}: refused, as it is damaged or holds more than tensors and plain values") from error
     except (RuntimeError, EOFError, LookupError, ValueError, OSError) as error:
         raise UserError(f"{path}: damaged, or not a checkpoint") from error
